@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct SHA256state_st;
+
+namespace wg {
+
+class Sha256 {
+public:
+    Sha256();
+    ~Sha256();
+    void update(std::string_view bytes);
+    /// Lower-case hex. Call it once.
+    std::string finish();
+
+private:
+    std::unique_ptr<SHA256state_st> state_;
+};
+
+std::string sha256(std::string_view bytes);
+/// Detects damage, not tampering.
+uint32_t checksum(std::string_view bytes);
+
+}  // namespace wg

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace wg {
+
+/// A file's bytes as UTF-8. A byte-order mark decides the encoding, else `declared`, else it is UTF-8.
+/// Throws, naming the line, if the bytes do not fit.
+std::string decode_text(std::string_view bytes, const std::string& declared = {});
+
+}  // namespace wg

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace wg {
+
+enum class Severity { note, warning, error };
+
+/// Something the user should know. The code is stable and listed in docs/verdicts.md.
+struct Notice {
+    std::string code;
+    std::string message;
+    Severity severity = Severity::warning;
+
+    friend bool operator==(const Notice&, const Notice&) = default;
+};
+
+/// Notices in order of arrival, each once.
+class Notices {
+public:
+    void add(Notice notice) {
+        if (std::find(items_.begin(), items_.end(), notice) == items_.end()) items_.push_back(std::move(notice));
+    }
+    void add(const Notices& others) {
+        for (const Notice& notice : others) add(notice);
+    }
+    void warn(std::string code, std::string message) { add({std::move(code), std::move(message), Severity::warning}); }
+    void note(std::string code, std::string message) { add({std::move(code), std::move(message), Severity::note}); }
+
+    [[nodiscard]] std::vector<Notice>::const_iterator begin() const { return items_.begin(); }
+    [[nodiscard]] std::vector<Notice>::const_iterator end() const { return items_.end(); }
+    [[nodiscard]] bool empty() const { return items_.empty(); }
+
+private:
+    std::vector<Notice> items_;
+};
+
+}  // namespace wg

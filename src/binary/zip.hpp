@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "binary/byte_source.hpp"
+
+namespace wg {
+
+struct ZipMember {
+    std::string name;
+    uint64_t header_offset = 0;
+    uint64_t packed_size = 0;
+    uint64_t size = 0;
+    uint32_t crc = 0;
+    uint16_t method = 0;
+};
+
+/// A zip or zip64 archive. Every function throws on a damaged one.
+class ZipArchive {
+public:
+    /// Holds the end record whatever the length of its comment.
+    static constexpr uint64_t tail_size = 66 << 10;
+
+    explicit ZipArchive(ByteSource& source);
+
+    /// Reads the whole directory, which for torch is over 1 MB.
+    std::vector<ZipMember> members();
+    /// The last member whose name is `wanted`. A wheel's metadata is listed last, so the tail is tried first.
+    std::optional<ZipMember> find(const std::function<bool(std::string_view)>& wanted);
+
+    std::string read(const ZipMember& member, uint64_t limit);
+    void stream(const ZipMember& member, const ByteSink& sink);
+
+private:
+    ByteSource& source_;
+    uint64_t directory_offset_ = 0;
+    uint64_t directory_size_ = 0;
+    /// The part of the directory that came with the end record.
+    std::string directory_tail_;
+};
+
+}  // namespace wg

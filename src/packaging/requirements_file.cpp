@@ -1,0 +1,296 @@
+#include "packaging/requirements_file.hpp"
+
+#include "base/encoding.hpp"
+#include "base/error.hpp"
+#include "base/quoting.hpp"
+#include "base/url.hpp"
+#include "packaging/pyproject.hpp"
+
+namespace wg {
+namespace {
+
+constexpr size_t deepest_inclusion = 64;
+
+struct OptionRule {
+    std::string_view name;
+    char letter;
+    bool takes_value;
+};
+
+constexpr std::array<OptionRule, 19> option_rules = {{{"--index-url", 'i', true},
+                                                      {"--pypi-url", 0, true},
+                                                      {"--extra-index-url", 0, true},
+                                                      {"--no-index", 0, false},
+                                                      {"--constraint", 'c', true},
+                                                      {"--requirement", 'r', true},
+                                                      {"--editable", 'e', true},
+                                                      {"--find-links", 'f', true},
+                                                      {"--no-binary", 0, true},
+                                                      {"--only-binary", 0, true},
+                                                      {"--prefer-binary", 0, false},
+                                                      {"--require-hashes", 0, false},
+                                                      {"--pre", 0, false},
+                                                      {"--all-releases", 0, true},
+                                                      {"--only-final", 0, true},
+                                                      {"--trusted-host", 0, true},
+                                                      {"--use-feature", 0, true},
+                                                      {"--hash", 0, true},
+                                                      {"--config-settings", 'C', true}}};
+
+struct Option {
+    std::string_view name;
+    std::string value;
+};
+
+struct LogicalLine {
+    size_t number;
+    std::string text;
+};
+
+/// A long option may be cut to any prefix that only it has.
+const OptionRule& find_option(std::string_view written) {
+    std::vector<const OptionRule*> matches;
+    Strings names;
+    for (const OptionRule& rule : option_rules) {
+        if (rule.name == written || (written.size() == 2 && written[1] == rule.letter)) return rule;
+        if (written.starts_with("--") && rule.name.starts_with(written)) matches.push_back(&rule);
+        names.emplace_back(rule.name);
+    }
+    if (matches.size() == 1) return *matches.front();
+    throw bad_input(quote(written) + " is not an option that a requirements file may have",
+                    did_you_mean(written, names));
+}
+
+/// Words that belong to no option go to `strays`.
+std::vector<Option> parse_options(std::string_view text, Strings& strays) {
+    std::vector<Option> options;
+    const Strings arguments = shell_split(text);
+    for (size_t i = 0; i < arguments.size(); ++i) {
+        const std::string_view word = arguments[i];
+        if (!word.starts_with('-') || word.size() == 1) {
+            strays.emplace_back(word);
+            continue;
+        }
+        const bool is_long = word.starts_with("--");
+        const std::string_view written = is_long ? before(word, "=") : word.substr(0, 2);
+        const OptionRule& rule = find_option(written);
+        Option option{rule.name, std::string(is_long ? after(word, "=") : word.substr(2))};
+        const bool attached = word.size() > written.size();
+        if (attached && !rule.takes_value) throw bad_input(fmt::format("{} takes no value", rule.name));
+        if (rule.takes_value && !attached) {
+            if (++i == arguments.size()) throw bad_input(fmt::format("{} needs a value", rule.name));
+            option.value = arguments[i];
+        }
+        options.push_back(std::move(option));
+    }
+    return options;
+}
+
+/// The encoding that a `# coding: NAME` comment in the first two lines declares.
+std::string declared_encoding(std::string_view bytes) {
+    for (const std::string_view line : {before(bytes, "\n"), before(after(bytes, "\n"), "\n")}) {
+        const std::string_view rest = after(line, "coding");
+        if (!line.starts_with('#') || !(rest.starts_with(':') || rest.starts_with('='))) continue;
+        const Views names = words(rest.substr(1), " \t\r;");
+        if (!names.empty()) return std::string(names.front());
+    }
+    return {};
+}
+
+std::string_view without_comment(std::string_view line) {
+    for (size_t at = line.find('#'); at != std::string_view::npos; at = line.find('#', at + 1)) {
+        const std::string_view head = line.substr(0, at);
+        if (head.empty() || trim(head).empty() || !head.ends_with(trim(head))) return head;
+    }
+    return line;
+}
+
+std::string expand_variables(std::string_view line, const Variables& variables) {
+    std::string result;
+    while (contains(line, "${")) {
+        result += before(line, "${");
+        line = after(line, "${");
+        const std::string_view name = before(line, "}");
+        const bool upper_case = name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == std::string::npos;
+        if (upper_case && name.size() < line.size() && !variables[name].empty()) {
+            result += variables[name];
+            line = after(line, "}");
+        } else {
+            result += "${";
+        }
+    }
+    return result.append(line);
+}
+
+std::string checked_hash(const std::string& value) {
+    if (!is_one_of(before(value, ":"), {"sha256", "sha384", "sha512"}) || !contains(value, ":")) {
+        throw bad_input("--hash takes sha256:DIGEST, sha384:DIGEST or sha512:DIGEST, not " + quote(value));
+    }
+    return lower(value);
+}
+
+class Reader {
+public:
+    Reader(const Variables& variables, InputFiles& files, Input& input)
+        : variables_(variables), files_(files), input_(input) {}
+
+    void read(const std::string& location, bool as_constraints) {
+        const std::string identity = url_scheme(location).empty() ? files_.absolute(location) : location;
+        if (has(open_files_, identity) || open_files_.size() == deepest_inclusion) {
+            throw bad_input(quote(location) + " includes itself");
+        }
+        const std::string bytes = files_.read(location);
+        const std::string name = without_login(location);
+        const std::string text = at_place(name, [&] { return decode_text(bytes, declared_encoding(bytes)); });
+        if (location.ends_with(".toml")) {
+            read_pyproject(name, text, as_constraints);
+            return;
+        }
+        open_files_.push_back(identity);
+        for (const LogicalLine& line : logical_lines(name, text)) {
+            const std::string place = fmt::format("{}:{}", name, line.number);
+            at_place(place, [&] { read_line(line.text, location, place, as_constraints); });
+        }
+        open_files_.pop_back();
+    }
+
+private:
+    void dropped(const std::string& place, const std::string& what) {
+        input_.notices.warn("ignored-by-pip", place + ": " + what);
+    }
+
+    std::vector<LogicalLine> logical_lines(const std::string& name, std::string_view text) {
+        std::vector<LogicalLine> result;
+        bool continued = false;
+        size_t number = 0;
+        for (std::string_view line : lines(text)) {
+            ++number;
+            const bool is_comment = trim(line).starts_with('#');
+            if (!continued) result.push_back({number, {}});
+            std::string& joined = result.back().text;
+            if (continued && without_comment(joined).size() < joined.size() && !trim(without_comment(line)).empty()) {
+                dropped(fmt::format("{}:{}", name, number),
+                        fmt::format("pip ignores {}: the comment above it ends in a backslash", quote(trim(line))));
+            }
+            continued = line.ends_with('\\') && !is_comment;
+            while (continued && line.ends_with('\\')) line.remove_suffix(1);
+            joined.append(is_comment ? " " : "").append(line);
+        }
+        for (LogicalLine& line : result) line.text = expand_variables(trim(without_comment(line.text)), variables_);
+        return result;
+    }
+
+    void read_line(std::string_view text, const std::string& file, const std::string& place, bool as_constraints) {
+        const size_t options_start = text.starts_with('-') ? 0 : std::min(text.find(" -"), text.size());
+        const std::string_view subject = text.substr(0, options_start);
+        Strings strays;
+        const std::vector<Option> options = parse_options(text.substr(options_start), strays);
+        const auto editable = std::ranges::find(options, "--editable", &Option::name);
+
+        if (!subject.empty() || editable != options.end()) {
+            InputLine line =
+                subject.empty() ? parse_editable(editable->value, files_) : parse_input_line(subject, files_);
+            for (const Option& option : options) {
+                if (option.name == "--hash") {
+                    line.hashes.push_back(checked_hash(option.value));
+                } else if (option.name != "--config-settings" && (!line.editable || &option != &*editable)) {
+                    dropped(place, fmt::format("pip ignores {} after a requirement. Put it on a line of its own.",
+                                               option.name));
+                }
+            }
+            add(std::move(line), place, as_constraints);
+        } else {
+            apply_options(options, file, place);
+        }
+        if (!strays.empty()) {
+            dropped(place, fmt::format("pip ignores {} after an option. Put it on a line of its own.",
+                                       quote(join(strays, " "))));
+        }
+    }
+
+    void add(InputLine line, const std::string& place, bool as_constraint) {
+        if (as_constraint && (line.editable || line.requirement.name.empty() || !line.requirement.extras.empty())) {
+            throw bad_input(quote(line.text) + " cannot be a constraint: it needs a name, no extras and no -e");
+        }
+        line.place = place;
+        line.is_constraint = as_constraint;
+        input_.lines.push_back(std::move(line));
+    }
+
+    static std::string beside(const std::string& file, const std::string& name) {
+        if (!url_scheme(name).empty()) return name;
+        if (!url_scheme(file).empty()) return resolve_url(file, name);
+        return name.starts_with('/') || !contains(file, "/") ? name : fmt::format("{}/{}", before_last(file, '/'), name);
+    }
+
+    void apply_options(const std::vector<Option>& options, const std::string& file, const std::string& place) {
+        const auto include = std::ranges::find_if(
+            options, [](const Option& option) { return is_one_of(option.name, {"--requirement", "--constraint"}); });
+        if (include != options.end()) {
+            if (options.size() > 1) dropped(place, "pip reads one file from this line and ignores the rest of it");
+            read(beside(file, include->value), include->name == "--constraint");
+            return;
+        }
+        // On one line, the main index is set before the extra ones are added.
+        for (const bool main_index : {true, false}) {
+            for (const Option& option : options) {
+                if (is_one_of(option.name, {"--index-url", "--pypi-url"}) == main_index) apply(option, file, place);
+            }
+        }
+    }
+
+    void apply(const Option& option, const std::string& file, const std::string& place) {
+        IndexOptions& target = input_.options;
+        const auto& [name, value] = option;
+        if (name == "--index-url" || name == "--pypi-url") {
+            for (const Location& extra : target.extra_indexes) {
+                if (extra.origin != Origin::request) continue;
+                dropped(place, "--index-url makes pip forget the earlier --extra-index-url " + without_login(extra.url));
+            }
+            target.index = Location{value};
+            target.extra_indexes.clear();
+        } else if (name == "--extra-index-url") {
+            target.extra_indexes.push_back({value});
+        } else if (name == "--find-links") {
+            const std::string near = beside(file, value);
+            target.find_links.push_back({url_scheme(near).empty() && files_.exists(near) ? files_.absolute(near) : value});
+        } else if (name == "--hash") {
+            dropped(place, "pip ignores a --hash that has no requirement. End the line above with a backslash.");
+        } else if (name == "--all-releases" || name == "--only-final") {
+            input_.notices.warn("unsupported-option", fmt::format("{}: wheelguard ignores {}", place, name));
+        }
+        if (name == "--no-binary") target.formats.no_binary(value);
+        if (name == "--only-binary") target.formats.only_binary(value);
+        if (name == "--trusted-host") target.trusted_hosts.push_back(value);
+        target.no_index |= name == "--no-index";
+        target.prereleases |= name == "--pre";
+        target.prefer_binary |= name == "--prefer-binary";
+        target.require_hashes |= name == "--require-hashes";
+    }
+
+    void read_pyproject(const std::string& name, std::string_view text, bool as_constraints) {
+        const Value document = at_place(name, [&] { return parse_toml(text); });
+        if (at_place(name, [&] { return read_project_table(document); }).certainty == Certainty::unreadable) {
+            throw bad_input(name + ": it has no static [project] dependencies",
+                            "Pass a requirements file with the project's dependencies instead.");
+        }
+        for (const Value& item : document["project"]["dependencies"].items()) {
+            const std::string place = place_of(item, name);
+            at_place(place, [&] { add(parse_input_line(item.text(), files_), place, as_constraints); });
+        }
+    }
+
+    const Variables& variables_;
+    InputFiles& files_;
+    Input& input_;
+    Strings open_files_;
+};
+
+}  // namespace
+
+void read_requirements_file(const std::string& location, bool as_constraints, const Variables& variables,
+                            InputFiles& files, Input& input) {
+    Reader(variables, files, input).read(location, as_constraints);
+}
+
+}  // namespace wg
