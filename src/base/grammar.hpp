@@ -1,7 +1,8 @@
 #pragma once
 
-#include <string_view>
 #include <tao/pegtl.hpp>
+
+#include <string_view>
 
 // For source files only: PEGTL is heavy.
 namespace wg {
@@ -14,17 +15,17 @@ public:
     explicit GrammarInput(std::string_view text)
         : memory_input(text.data(), text.data() + text.size(), ""), furthest_(text.data()) {}
 
-    void note_progress() { furthest_ = std::max(furthest_, current()); }
+    void note_progress() const { furthest_ = std::max(furthest_, current()); }
     [[nodiscard]] size_t furthest() const { return static_cast<size_t>(furthest_ - begin()); }
 
 private:
-    const char* furthest_;
+    mutable const char* furthest_;  // PEGTL shows its hooks only a constant input.
 };
 
 template <class Rule>
 struct TrackProgress : peg::normal<Rule> {
     template <class... States>
-    static void success(GrammarInput& input, States&&... /*states*/) {
+    static void success(const GrammarInput& input, States&&... /*states*/) {
         input.note_progress();
     }
 };

@@ -1,5 +1,4 @@
 #include <simdjson.h>
-
 #include <tao/pegtl/contrib/json.hpp>
 
 #include "base/error.hpp"

@@ -27,6 +27,9 @@ public:
     void add(const Notices& others) {
         for (const Notice& notice : others) add(notice);
     }
+    void remove(std::string_view code) {
+        std::erase_if(items_, [&](const Notice& notice) { return notice.code == code; });
+    }
     void warn(std::string code, std::string message) { add({std::move(code), std::move(message), Severity::warning}); }
     void note(std::string code, std::string message) { add({std::move(code), std::move(message), Severity::note}); }
 

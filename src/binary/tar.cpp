@@ -45,7 +45,8 @@ private:
         const std::string extension = std::exchange(extension_, {});
         if (kind_ == 'L') return std::string(field(extension, 0, extension.size()));
         if (kind_ == 'x' && contains(extension, " path=")) return std::string(before(after(extension, " path="), "\n"));
-        const std::string_view prefix = header.substr(257, 6) == std::string_view("ustar\0", 6) ? field(header, 345, 155) : "";
+        const std::string_view prefix =
+            header.substr(257, 6) == std::string_view("ustar\0", 6) ? field(header, 345, 155) : "";
         return fmt::format("{}{}{}", prefix, prefix.empty() ? "" : "/", field(header, 0, 100));
     }
 
@@ -63,7 +64,8 @@ private:
             kept_ = &extension_;
         } else if ((kind_ == '0' || kind_ == '\0') && wanted_(name)) {
             kept_size_ += size_ + block_size;
-            if (kept_size_ > limit_) throw bad_input(fmt::format("its metadata exceeds the limit of {} MB", limit_ >> 20));
+            if (kept_size_ > limit_)
+                throw bad_input(fmt::format("its metadata exceeds the limit of {} MB", limit_ >> 20));
             kept_ = &(files_[name] = {});
         }
     }

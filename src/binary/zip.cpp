@@ -116,7 +116,8 @@ std::optional<ZipMember> ZipArchive::find(const std::function<bool(std::string_v
 
 void ZipArchive::stream(const ZipMember& member, const ByteSink& sink) {
     if (member.method != stored && member.method != deflated) {
-        throw bad_input(fmt::format("{} uses zip method {}, which is not supported", quote(member.name), member.method));
+        throw bad_input(
+            fmt::format("{} uses zip method {}, which is not supported", quote(member.name), member.method));
     }
     constexpr uint64_t usual_extra_size = 256;
     source_.will_read(member.header_offset, local_header_size + member.name.size() + usual_extra_size +
@@ -144,7 +145,8 @@ void ZipArchive::stream(const ZipMember& member, const ByteSink& sink) {
 }
 
 std::string ZipArchive::read(const ZipMember& member, uint64_t limit) {
-    if (member.size > limit) throw bad_input(fmt::format("{} exceeds the limit of {} MB", quote(member.name), limit >> 20));
+    if (member.size > limit)
+        throw bad_input(fmt::format("{} exceeds the limit of {} MB", quote(member.name), limit >> 20));
     std::string content;
     stream(member, [&](std::string_view piece) {
         content += piece;

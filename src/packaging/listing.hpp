@@ -53,8 +53,8 @@ public:
     Listing(std::string_view project, std::vector<Link> links);
 
     [[nodiscard]] std::string save_head() const;
-    [[nodiscard]] size_t chunk_count() const { return (files_.size() + links_per_chunk - 1) / links_per_chunk; }
-    [[nodiscard]] const std::string& chunk(size_t index) const;
+    /// Leaves the listing without its links.
+    std::map<size_t, std::string> take_chunks() { return std::move(chunks_); }
     static Listing load(std::string_view head, ChunkLoader loader);
 
     /// Oldest first. Each local version is its own release.
@@ -66,6 +66,9 @@ public:
 
 private:
     static constexpr size_t links_per_chunk = 32;
+
+    [[nodiscard]] size_t chunk_count() const { return (files_.size() + links_per_chunk - 1) / links_per_chunk; }
+    [[nodiscard]] const std::string& chunk(size_t index) const;
 
     std::vector<Release> releases_;
     std::vector<File> files_;

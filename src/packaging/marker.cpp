@@ -46,11 +46,20 @@ bool holds_names(std::string_view variable) {
 }
 
 std::string variable_name(std::string_view written) {
-    static const Strings known = {"python_version",      "python_full_version",    "os_name",
-                                  "sys_platform",        "platform_release",       "platform_system",
-                                  "platform_version",    "platform_machine",       "platform_python_implementation",
-                                  "implementation_name", "implementation_version", "extra",
-                                  "extras",              "dependency_groups"};
+    static const Strings known = {"python_version",
+                                  "python_full_version",
+                                  "os_name",
+                                  "sys_platform",
+                                  "platform_release",
+                                  "platform_system",
+                                  "platform_version",
+                                  "platform_machine",
+                                  "platform_python_implementation",
+                                  "implementation_name",
+                                  "implementation_version",
+                                  "extra",
+                                  "extras",
+                                  "dependency_groups"};
     std::string name = replace_all(written, ".", "_");
     if (name == "python_implementation") name = "platform_python_implementation";
     if (!has(known, name)) throw bad_input(quote(written) + " is not a marker variable", did_you_mean(name, known));
@@ -123,7 +132,8 @@ std::string operand_text(const Operand& operand) {
 }
 
 std::string node_text(const Node& node) {
-    if (node.children.empty()) return fmt::format("{} {} {}", operand_text(node.left), node.op, operand_text(node.right));
+    if (node.children.empty())
+        return fmt::format("{} {} {}", operand_text(node.left), node.op, operand_text(node.right));
     Strings parts;
     for (const Node& child : node.children) {
         parts.push_back(child.in_parentheses && !child.children.empty() ? "(" + node_text(child) + ")"

@@ -52,7 +52,8 @@ std::string syntax_hint(std::string_view text, const Pieces& pieces, std::string
     if (text.starts_with("<<<<<<<") || text.starts_with(">>>>>>>")) return "Resolve the merge conflict.";
     if (text.starts_with("\u2013") || text.starts_with("\u2014")) return "An option starts with two plain hyphens.";
     if (text.starts_with('"') || text.starts_with('\'')) return "Remove the quotes: only a shell needs them.";
-    if (contains(text, "pip install") || contains(text, "pip3 install")) return "List only the packages, one on a line.";
+    if (contains(text, "pip install") || contains(text, "pip3 install"))
+        return "List only the packages, one on a line.";
     if (rest.starts_with(':')) return "This looks like YAML. List one requirement on a line.";
     if (rest.starts_with('\\')) return "A backslash continues a line only as its very last character.";
     if (contains(rest, "--hash")) return "Put a space, not a tab, before --hash.";
@@ -99,7 +100,8 @@ Requirement read(std::string_view text, bool lenient) try {
     }
     Requirement requirement{normalize_name(pieces.name), {}, {}, std::string(pieces.url), {}};
     for (const std::string_view extra : pieces.extras) add_once(requirement.extras, normalize_name(extra));
-    for (const std::string_view clause : pieces.clauses) requirement.specifiers.add(read_clause(pieces, clause, lenient));
+    for (const std::string_view clause : pieces.clauses)
+        requirement.specifiers.add(read_clause(pieces, clause, lenient));
     if (pieces.marker) requirement.marker = Marker::parse(*pieces.marker);
     return requirement;
 } catch (const Error& error) {

@@ -220,7 +220,8 @@ private:
     static std::string beside(const std::string& file, const std::string& name) {
         if (!url_scheme(name).empty()) return name;
         if (!url_scheme(file).empty()) return resolve_url(file, name);
-        return name.starts_with('/') || !contains(file, "/") ? name : fmt::format("{}/{}", before_last(file, '/'), name);
+        return name.starts_with('/') || !contains(file, "/") ? name
+                                                             : fmt::format("{}/{}", before_last(file, '/'), name);
     }
 
     void apply_options(const std::vector<Option>& options, const std::string& file, const std::string& place) {
@@ -245,7 +246,8 @@ private:
         if (name == "--index-url" || name == "--pypi-url") {
             for (const Location& extra : target.extra_indexes) {
                 if (extra.origin != Origin::request) continue;
-                dropped(place, "--index-url makes pip forget the earlier --extra-index-url " + without_login(extra.url));
+                dropped(place,
+                        "--index-url makes pip forget the earlier --extra-index-url " + without_login(extra.url));
             }
             target.index = Location{value};
             target.extra_indexes.clear();
@@ -253,7 +255,8 @@ private:
             target.extra_indexes.push_back({value});
         } else if (name == "--find-links") {
             const std::string near = beside(file, value);
-            target.find_links.push_back({url_scheme(near).empty() && files_.exists(near) ? files_.absolute(near) : value});
+            target.find_links.push_back(
+                {url_scheme(near).empty() && files_.exists(near) ? files_.absolute(near) : value});
         } else if (name == "--hash") {
             dropped(place, "pip ignores a --hash that has no requirement. End the line above with a backslash.");
         } else if (name == "--all-releases" || name == "--only-final") {

@@ -34,7 +34,8 @@ std::string Specifier::read(std::string_view text) {
     if (op_.empty()) return "an operator such as == or >= is missing";
     if (!is_one_of(op_, {"==", "!=", "<", "<=", ">", ">=", "~=", "==="})) return quote(op_) + " is not an operator";
     version_ = Version::try_parse(operand_);
-    if (op_ == "===") return operand_.find_first_of(" \t;)") == std::string::npos ? "" : "the version has a space in it";
+    if (op_ == "===")
+        return operand_.find_first_of(" \t;)") == std::string::npos ? "" : "the version has a space in it";
     if (operand_.empty()) return "a version is missing after " + op_;
     if (version_) return set_range(*version_);
 

@@ -22,7 +22,8 @@ struct Pre : peg::seq<Separator, PreLabel, OptionalNumber<PreNumber>> {};
 
 struct PostLabel : peg::sor<TAO_PEGTL_ISTRING("post"), TAO_PEGTL_ISTRING("rev"), TAO_PEGTL_ISTRING("r")> {};
 struct PostNumber : Number {};
-struct Post : peg::sor<peg::seq<peg::one<'-'>, PostNumber>, peg::seq<Separator, PostLabel, OptionalNumber<PostNumber>>> {};
+struct Post
+    : peg::sor<peg::seq<peg::one<'-'>, PostNumber>, peg::seq<Separator, PostLabel, OptionalNumber<PostNumber>>> {};
 
 struct DevLabel : TAO_PEGTL_ISTRING("dev") {};
 struct DevNumber : Number {};

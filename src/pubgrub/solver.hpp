@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <set>
+#include <tuple>
 
 #include "pubgrub/choice_set.hpp"
 

@@ -1,0 +1,190 @@
+#include "app/hosts.hpp"
+
+#include "base/digest.hpp"
+#include "base/embedded.hpp"
+#include "base/quoting.hpp"
+#include "compat/modules.hpp"
+#include "compat/profile.hpp"
+#include "config.hpp"
+#include "os/files.hpp"
+#include "probe/hardware.hpp"
+#include "probe/software.hpp"
+
+namespace wg {
+namespace {
+
+Host detect_gpus(Invocation& invocation, const Root& root) {
+    const Facts& facts = invocation.facts();
+    const Probe probe{root, invocation.variables(), facts.hardware, root.is_live()};
+    Host host;
+    if (!root.is_live()) {
+        detect_hardware(probe, host);
+        return host;
+    }
+    const std::string key = "host:hardware " + sha256(join({WG_VERSION, std::string(embedded_file("DATE")),
+                                                            facts.tables.additions(), hardware_fingerprint(probe)},
+                                                           "\n"));
+    if (const auto saved = invocation.settings().flag("refresh") ? std::nullopt : invocation.cache().get(key)) {
+        read_profile(parse_json(*saved), facts, host);
+        return host;
+    }
+    detect_hardware(probe, host);
+    host.python.version = Dotted(3, 0);  // A profile must have one. The caller replaces it.
+    // A fault may be mended in ways that the key does not show.
+    const bool healthy = std::ranges::count(host.notices, Severity::warning, &Notice::severity) == 0;
+    if (healthy) invocation.cache().put(key, write_profile(host).to_json());
+    return host;
+}
+
+Host detect_host(Invocation& invocation) {
+    const Setting* directory = invocation.settings().find("root");
+    if (directory != nullptr && !is_directory(directory->value))
+        throw bad_input(directory->value + " is not a directory").at(directory->place);
+    const Root root(directory == nullptr ? "" : absolute_path(directory->value));
+    if (directory != nullptr && !root.exists("/proc") && !root.exists("/sys") && !root.exists("/etc")) {
+        invocation.notices().warn("empty-root", directory->value + " has no proc, sys or etc, so it shows no GPU");
+    }
+    Host host = detect_gpus(invocation, root);
+    host.python = {};
+    detect_platform(root, host);
+    detect_environment(root, invocation.variables(), invocation.facts(), invocation.settings().flag("match-toolkit"),
+                       host);
+    if (root.is_live()) return host;
+
+    const ModuleFacts modules = read_modules(host.modules, invocation.facts());
+    host.python = (modules.python ? modules.python : python_in_root(root)).value_or(Python());
+    host.sources["python"] = modules.python ? "module " + modules.python_module : "/usr/bin/python3";
+    return host;
+}
+
+Host read_host(Invocation& invocation, const Setting& file, bool named) {
+    const std::string text = at_place(file.place, [&] { return read_text_file(file.value); });
+    Host host;
+    detect_platform(Root(), host);
+    if (named) host.name = before(after_last(file.value, '/'), ".json");
+    at_place(file.value, [&] {
+        const Value profile = parse_json(text);
+        read_profile(profile, invocation.facts(), host);
+        for (const auto& [fact, key] : {std::pair("gpus", "gpus"),
+                                        {"driver", "driver"},
+                                        {"libc", "glibc"},
+                                        {"python", "python"},
+                                        {"modules", "modules"},
+                                        {"rocm", "rocm"}}) {
+            if (!profile[key].is_null()) host.sources[fact] = file.value;
+        }
+    });
+    return host;
+}
+
+void override_gpus(const Invocation& invocation, bool from_profile, Host& host) {
+    const std::vector<Setting> names = invocation.settings().all({"gpu"});
+    if (names.empty()) return;
+    std::vector<Gpu> gpus;
+    for (const Setting& name : names) {
+        if (lower(name.value) == "none" && names.size() > 1)
+            throw bad_input("'none' contradicts the other GPUs").at(name.place);
+        if (lower(name.value) != "none")
+            gpus.push_back(at_place(name.place, [&] { return parse_gpu(name.value, invocation.facts().hardware); }));
+    }
+    // A card that this machine does not have is in another machine, whose driver is unknown.
+    const auto is_here = [&](const Gpu& own) {
+        return std::ranges::any_of(gpus, [&](const Gpu& gpu) {
+            return gpu.runtime == own.runtime && (own.arch.empty() || own.arch == gpu.arch);
+        });
+    };
+    if (gpus.empty() || (!from_profile && std::ranges::none_of(host.gpus, is_here))) {
+        host.driver = host.cuda_compat = host.l4t = std::nullopt;
+        host.driver_problems.clear();
+        host.sources.erase("driver");
+        host.notices = {};
+    }
+    host.notices.remove("unknown-gpu");
+    host.gpus = std::move(gpus);
+    host.sources["gpus"] = names.front().place;
+}
+
+void override_facts(Invocation& invocation, Host& host) {
+    const Settings& settings = invocation.settings();
+    if (const Setting* driver = settings.find("driver")) {
+        host.driver = at_place(driver->place, [&] { return parse_dotted(driver->value, "the driver", "535.183.01"); });
+        if (host.driver < Dotted(100, 0)) {
+            throw bad_input(quote(driver->value) + " looks like a CUDA version",
+                            "A driver reads like 535.183.01; nvidia-smi shows it.")
+                .at(driver->place);
+        }
+        host.sources["driver"] = driver->place;
+        host.driver_problems.erase("nvidia");
+        host.notices.remove("no-driver");
+        if (host.gpus.empty() && settings.find("gpu") == nullptr)
+            host.gpus.push_back({Runtime::cuda, "an NVIDIA GPU", {}});
+    }
+    if (const Setting* platform = settings.find("platform")) {
+        const auto own_glibc = host.platform.glibc;
+        at_place(platform->place, [&] { host.platform.set_from_tag(platform->value); });
+        if (host.platform.os == Os::gnu_linux && !host.platform.glibc && !host.platform.musl) {
+            Host here;
+            detect_platform(Root(), here);
+            host.platform.glibc = here.platform.glibc;
+        }
+        host.sources["platform"] = platform->place;
+        if (host.platform.glibc != own_glibc) host.sources["libc"] = platform->place;
+    }
+    if (const Setting* glibc = settings.find("glibc"); glibc != nullptr && host.platform.os == Os::gnu_linux) {
+        host.platform.glibc = at_place(glibc->place, [&] { return parse_dotted(glibc->value, "glibc", "2.28"); });
+        host.platform.musl.reset();
+        host.sources["libc"] = glibc->place;
+    }
+    if (const auto glibc = host.platform.glibc; glibc && ((*glibc)[0] != 2 || glibc->size() < 2 || (*glibc)[1] > 99)) {
+        throw bad_input(fmt::format("there is no glibc {}", glibc->text()), "It reads like 2.28.")
+            .at(host.sources["libc"]);
+    }
+    const Setting* python = settings.find("python");
+    if (const auto version = python == nullptr ? std::nullopt : Python::parse(python->value)) {
+        host.python = *version;
+        host.sources["python"] = python->place;
+    } else if (python != nullptr || host.python.version.size() == 0) {
+        host.python = invocation.interpreter().python;
+        host.sources["python"] = invocation.interpreter().executable;
+    }
+}
+
+void warn_of_early_driver(const HardwareFacts& facts, Host& host) {
+    for (const Gpu& gpu : host.gpus) {
+        const auto first = host.driver && gpu.runtime == Runtime::cuda ? facts.first_driver(gpu) : std::nullopt;
+        if (!first || host.driver->reaches(*first)) continue;
+        host.notices.warn("driver-predates-gpu", fmt::format("driver {} probably does not know {}, which came with {}",
+                                                             host.driver->text(), gpu.title(), first->text()));
+    }
+}
+
+}  // namespace
+
+std::vector<Host> load_hosts(Invocation& invocation) {
+    const Settings& settings = invocation.settings();
+    std::vector<Setting> files = settings.all({"host"});
+    const Setting* root = settings.find("root");
+    if (root != nullptr && !files.empty()) {
+        if (root->layer == files.front().layer)
+            throw bad_input(fmt::format("{} and {} each name a target: choose one", files.front().place, root->place));
+        if (root->layer > files.front().layer) files.clear();
+    }
+    std::vector<Host> hosts;
+    hosts.reserve(files.size() + 1);
+    for (const Setting& file : files) hosts.push_back(read_host(invocation, file, files.size() > 1));
+    if (files.empty()) hosts.push_back(detect_host(invocation));
+    for (Host& host : hosts) {
+        override_gpus(invocation, !files.empty(), host);
+        override_facts(invocation, host);
+        apply_modules(invocation.facts(), host);
+        if (lower(settings.text("gpu")) == "none") {
+            host.gpus.clear();
+            host.toolkit.reset();
+        }
+        if (files.size() + settings.all({"gpu", "driver"}).size() > 0)
+            warn_of_early_driver(invocation.facts().hardware, host);
+    }
+    return hosts;
+}
+
+}  // namespace wg

@@ -1,0 +1,100 @@
+#include "app/invocation.hpp"
+
+#include <ranges>
+
+#include "app/pip_config.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+
+namespace wg {
+namespace {
+
+std::string cache_directory(const Settings& settings, const Variables& variables) {
+    if (!settings.text("cache-dir").empty()) return absolute_path(settings.text("cache-dir"));
+    if (variables["XDG_CACHE_HOME"].starts_with('/')) return variables["XDG_CACHE_HOME"] + "/wheelguard";
+    const std::string home = home_directory(variables);
+    return home.empty() ? home : absolute_path(home + "/.cache/wheelguard");
+}
+
+std::string existing_path(const Settings& settings, std::string_view name) {
+    const Setting* setting = settings.find(name);
+    if (setting != nullptr && !exists(setting->value))
+        throw bad_input(setting->value + " does not exist").at(setting->place);
+    return settings.text(name);
+}
+
+NetworkOptions network_options(const Settings& settings, const Variables& variables) {
+    NetworkOptions options;
+    options.cert = existing_path(settings, "cert");
+    if (options.cert.empty())
+        options.cert = variables.first_of({"REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR"});
+    options.client_cert = existing_path(settings, "client-cert");
+    options.proxy = settings.text("proxy");
+    if (variables["http_proxy"].empty()) options.plain_http_proxy = variables["HTTP_PROXY"];
+    const std::string netrc = variables["NETRC"].empty() ? home_directory(variables) + "/.netrc" : variables["NETRC"];
+    if (exists(netrc)) options.netrc = netrc;
+    for (const Setting& host : settings.all({"trusted-host"})) options.trusted_hosts.push_back(host.value);
+    options.timeout_seconds = std::max(1, settings.number("timeout", options.timeout_seconds));
+    options.retries = settings.number("retries", options.retries);
+    options.offline = settings.flag("offline");
+    return options;
+}
+
+}  // namespace
+
+Invocation::Invocation(const Arguments& arguments, Variables variables)
+    : variables_(std::move(variables)),
+      settings_(arguments, variables_),
+      cache_(cache_directory(settings_, variables_), settings_.text("shared-cache"), notices_) {
+    for (const auto& [file, tables] : settings_.tables()) facts_.tables.extend(tables, file);
+    for (const Setting& file : settings_.all({"facts"})) {
+        const std::string text = at_place(file.place, [&] { return read_text_file(file.value); });
+        facts_.tables.extend(at_place(file.value, [&] { return parse_toml(text); }), file.value);
+    }
+}
+
+int Invocation::run(const Arguments& arguments, const Variables& variables,
+                    const std::function<int(Invocation&)>& work) {
+    for (bool trust_cache = true;; trust_cache = false) {
+        Invocation invocation(arguments, variables);
+        if (!trust_cache) invocation.cache_.stop_reading();
+        try {
+            const int status = work(invocation);
+            invocation.cache_.commit();
+            return status;
+        } catch (const Error&) {
+            invocation.cache_.commit();
+            throw;
+        } catch (const CacheIncomplete&) {
+            if (!trust_cache) throw environment_error("the cache lost a page while it was being read");
+        }
+    }
+}
+
+std::string Invocation::python_path() const {
+    const Setting* named = settings_.find("python");
+    if (named == nullptr || Python::parse(named->value)) return find_active_python(variables_);
+    return at_place(named->place, [&] { return find_python(named->value, variables_); });
+}
+
+const Interpreter& Invocation::interpreter() {
+    if (interpreter_) return *interpreter_;
+    const std::string path = python_path();
+    if (path.empty()) throw environment_error("there is no Python on PATH", "Name the target's with --python 3.12.");
+    return interpreter_.emplace(describe_interpreter(path, variables_, cache_));
+}
+
+const Settings& Invocation::index_settings() {
+    if (!std::exchange(has_pip_configuration_, true)) {
+        const std::string prefix =
+            interpreter_ ? interpreter_->prefix : std::string(before_last(before_last(python_path(), '/'), '/'));
+        settings_.add_pip_configuration(read_pip_configuration(variables_, prefix));
+    }
+    return settings_;
+}
+
+HttpClient& Invocation::http() {
+    return http_ ? *http_ : http_.emplace(network_options(index_settings(), variables_));
+}
+
+}  // namespace wg

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "app/settings.hpp"
+#include "cache/cache.hpp"
+#include "compat/facts.hpp"
+#include "http/client.hpp"
+#include "probe/interpreter.hpp"
+
+namespace wg {
+
+/// What one run of the program works with. The costly parts are made when first asked for.
+class Invocation {
+public:
+    /// Runs `work`, and then saves the cache, also after a failure.
+    static int run(const Arguments& arguments, const Variables& variables, const std::function<int(Invocation&)>& work);
+
+    [[nodiscard]] const Variables& variables() const { return variables_; }
+    [[nodiscard]] const Settings& settings() const { return settings_; }
+    [[nodiscard]] const Facts& facts() const { return facts_; }
+    Notices& notices() { return notices_; }
+    Cache& cache() { return cache_; }
+
+    /// The settings, with pip's configuration beneath them.
+    const Settings& index_settings();
+    HttpClient& http();
+    /// The path of the Python that `--python` names, or else of the active one; empty if there is none.
+    [[nodiscard]] std::string python_path() const;
+    /// Throws if there is none.
+    const Interpreter& interpreter();
+
+private:
+    Invocation(const Arguments& arguments, Variables variables);
+
+    Variables variables_;
+    Settings settings_;
+    Notices notices_;
+    Facts facts_;
+    Cache cache_;
+    bool has_pip_configuration_ = false;
+    std::optional<HttpClient> http_;
+    std::optional<Interpreter> interpreter_;
+};
+
+}  // namespace wg

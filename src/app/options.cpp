@@ -1,0 +1,72 @@
+#include "app/options.hpp"
+
+namespace wg {
+namespace {
+
+using enum Option::Kind;
+using enum Option::Group;
+
+constexpr Option options[] = {
+    // NOLINT(modernize-avoid-c-arrays): its length follows its rows.
+    {"requirement", 'r', sum, input, "FILE", "Read a requirements file, or a pyproject.toml's dependencies"},
+    {"constraint", 'c', sum, solving, "FILE", "Limit versions by a constraints file"},
+    {"no-deps", 0, flag, solving, "", "Leave dependencies out"},
+    {"pre", 0, flag, solving, "", "Take pre-releases as readily as final ones"},
+    {"on-mismatch", 0, single, solving, "rewrite|refuse|warn",
+     "What to do with a build that would not run (default: rewrite)"},
+
+    {"host", 0, list, target, "FILE", "A profile from `wheelguard host --json`; repeat it to serve several"},
+    {"root", 0, single, target, "DIR", "Detect from a copy of a machine's /proc, /sys and so on"},
+    {"gpu", 0, list, target, "NAME", "A GPU: v100, \"RTX 3090\", sm_70, gfx90a or none; repeatable"},
+    {"driver", 0, single, target, "VERSION", "NVIDIA's driver"},
+    {"python", 0, single, target, "PATH|VERSION", "The Python (default: the active environment's)"},
+    {"platform", 0, single, target, "TAG", "A wheel's platform: linux_x86_64, win_amd64, macosx_14_0_arm64"},
+    {"glibc", 0, single, target, "VERSION", "The C library"},
+    {"accelerator", 0, single, target, "BUILD", "auto, cpu, cuda, rocm, xpu, or one build such as cu118"},
+    {"match-toolkit", 0, flag, target, "", "Demand the loaded toolkit's CUDA, for code that links against libtorch"},
+    {"facts", 0, sum, target, "FILE", "Add rows to the built-in facts"},
+
+    {"index-url", 'i', single, index, "URL", "The main index (default: pip's)"},
+    {"extra-index-url", 0, sum, index, "URL", "Another index"},
+    {"find-links", 'f', sum, index, "URL|DIR", "A page or folder of files"},
+    {"no-index", 0, flag, index, "", "Use only --find-links"},
+    {"torch-index-url", 0, single, index, "URL|none", "The parent of the channels cpu/, cu126/ and so on"},
+    {"only-binary", 0, sum, index, "NAMES", "Take only wheels of these packages, or :all:"},
+    {"no-binary", 0, sum, index, "NAMES", "Take only source archives of these packages, or :all:"},
+    {"prefer-binary", 0, flag, index, "", "Prefer an older wheel to a newer source archive"},
+    {"trusted-host", 0, sum, index, "HOST", "Accept plain HTTP, or any certificate, from this host"},
+    {"cert", 0, single, index, "PATH", "The certificates to trust"},
+    {"client-cert", 0, single, index, "FILE", "A client certificate with its key"},
+    {"proxy", 0, single, index, "URL", "A proxy"},
+    {"timeout", 0, single, index, "SECONDS", "How long a server may stall (default: 15)"},
+    {"retries", 0, single, index, "COUNT", "How often to repeat a failed request (default: 5)"},
+
+    {"cache-dir", 0, single, cache, "DIR", "The cache (default: $XDG_CACHE_HOME/wheelguard)"},
+    {"offline", 0, flag, cache, "", "Use only the cache and local files"},
+    {"refresh", 0, flag, cache, "", "Check cached pages with their servers, and detect the host anew"},
+    {"config", 0, single, cache, "FILE", "Read this file instead of the project's wheelguard.toml"},
+
+    {"json", 0, flag, output, "", "Write JSON"},
+    {"format", 0, single, output, "text|json|requirements|pylock", "The form of the answer"},
+    {"explain", 0, flag, output, "", "Say why each build lost"},
+    {"days", 0, single, output, "COUNT", "What `prune` keeps: entries stored in the last so many days (default: 30)"},
+};
+
+}  // namespace
+
+std::string Option::variable() const {
+    std::string text = "WHEELGUARD_";
+    for (const char c : name) text += c == '-' ? '_' : static_cast<char>(c - 'a' + 'A');
+    return text;
+}
+
+std::span<const Option> all_options() {
+    return options;
+}
+
+const Option* find_option(std::string_view name) {
+    const auto* found = std::ranges::find(options, name, &Option::name);
+    return found == std::end(options) ? nullptr : found;
+}
+
+}  // namespace wg

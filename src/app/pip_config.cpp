@@ -1,0 +1,99 @@
+#include "app/pip_config.hpp"
+
+#include "base/quoting.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+
+namespace wg {
+namespace {
+
+struct Entry {
+    std::string value;
+    std::string place;
+};
+
+using Section = std::map<std::string, Entry>;
+
+/// Later files win.
+Strings configuration_files(const Variables& variables, const std::string& prefix) {
+    const std::string& named = variables["PIP_CONFIG_FILE"];
+    if (named == "/dev/null") return {};
+    Strings files;
+    const std::string folders = variables["XDG_CONFIG_DIRS"].empty() ? "/etc/xdg" : variables["XDG_CONFIG_DIRS"];
+    for (const std::string_view folder : words(folders, ":")) files.push_back(std::string(folder) + "/pip/pip.conf");
+    files.emplace_back("/etc/pip.conf");
+    if (named.empty() || !exists(named))
+        append(files, Strings{home_directory(variables) + "/.pip/pip.conf", config_home(variables) + "/pip/pip.conf"});
+    if (!prefix.empty()) files.push_back(prefix + "/pip.conf");
+    if (!named.empty()) files.push_back(named);
+    return files;
+}
+
+std::string option_name(std::string_view key) {
+    std::string name = replace_all(lower(trim(key)), "_", "-");
+    if (name.starts_with("--")) name.erase(0, 2);
+    if (name == "default-timeout") return "timeout";
+    return name == "pypi-url" ? "index-url" : name;
+}
+
+/// The format of Python's configparser: a line that is indented further than its key continues the value.
+void read_ini(const std::string& path, std::map<std::string, Section>& sections) {
+    const std::string text = read_text_file(path);
+    Section* section = nullptr;
+    Entry* entry = nullptr;
+    size_t key_indent = 0;
+    size_t number = 0;
+    for (const std::string_view raw : lines(text)) {
+        const std::string place = fmt::format("{}:{}", path, ++number);
+        const std::string_view line = trim(raw);
+        if (line.empty() || line.starts_with('#') || line.starts_with(';')) continue;
+        const size_t indent = raw.find_first_not_of(" \t");
+        const size_t separator = line.find_first_of("=:");
+        if (entry != nullptr && indent > key_indent) {
+            entry->value.append(entry->value.empty() ? "" : "\n").append(line);
+        } else if (line.starts_with('[') && contains(line, "]")) {
+            section = &sections[std::string(before_last(line.substr(1), ']'))];
+            entry = nullptr;
+        } else if (section != nullptr && separator != std::string_view::npos) {
+            entry = &((*section)[option_name(line.substr(0, separator))] = {
+                          std::string(trim(line.substr(separator + 1))), place});
+            key_indent = indent;
+        } else {
+            throw bad_input(section == nullptr ? "pip's configuration must start with a section such as [global]"
+                                               : "this is not a 'key = value' line")
+                .at(place);
+        }
+    }
+}
+
+}  // namespace
+
+std::vector<Setting> read_pip_configuration(const Variables& variables, const std::string& prefix) {
+    std::map<std::string, Section> sections;
+    for (const std::string& path : configuration_files(variables, prefix)) {
+        if (try_read_file(path)) read_ini(path, sections);
+    }
+    for (const auto& [name, value] : variables.all()) {
+        if (name.starts_with("PIP_")) sections[":env:"][option_name(name.substr(4))] = {value, name};
+    }
+    Section merged;
+    for (const char* name : {"global", "install", ":env:"}) {
+        for (const auto& [key, entry] : sections[name]) {
+            if (!entry.value.empty()) merged[key] = entry;
+        }
+    }
+    std::vector<Setting> settings;
+    for (const auto& [name, entry] : merged) {
+        const Option* option = find_option(name);
+        const bool shared =
+            option != nullptr && (option->group == Option::Group::index || is_one_of(name, {"constraint", "pre"}));
+        if (!shared || name == "torch-index-url") continue;
+        for (const std::string_view item : option->is_repeatable() ? words(entry.value) : Views{entry.value}) {
+            settings.push_back(
+                {name, expand_home(std::string(item), variables), entry.place, Origin::pip_configuration, 0});
+        }
+    }
+    return settings;
+}
+
+}  // namespace wg

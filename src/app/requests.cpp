@@ -1,0 +1,142 @@
+#include "app/requests.hpp"
+
+#include "base/quoting.hpp"
+#include "base/url.hpp"
+#include "config.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+#include "packaging/requirements_file.hpp"
+
+namespace wg {
+namespace {
+
+IndexOptions index_options(const Settings& settings) {
+    IndexOptions options;
+    const Setting* main = settings.find("index-url");
+    options.index =
+        main == nullptr ? Location{WG_DEFAULT_INDEX, Origin::pip_configuration} : Location{main->value, main->origin};
+    for (const Setting& extra : settings.all({"extra-index-url"}))
+        options.extra_indexes.push_back({extra.value, extra.origin});
+    for (const Setting& page : settings.all({"find-links"})) options.find_links.push_back({page.value, page.origin});
+    for (const Setting& host : settings.all({"trusted-host"})) {
+        if (host.origin != Origin::pip_configuration) options.trusted_hosts.push_back(host.value);
+    }
+    for (const Setting& names : settings.all({"only-binary", "no-binary"})) {
+        at_place(names.place, [&] {
+            names.name == "only-binary" ? options.formats.only_binary(names.value)
+                                        : options.formats.no_binary(names.value);
+        });
+    }
+    options.no_index = settings.flag("no-index");
+    options.prereleases = settings.flag("pre");
+    options.prefer_binary = settings.flag("prefer-binary");
+    return options;
+}
+
+std::optional<Stack> accelerator(const Settings& settings) {
+    const Setting* setting = settings.find("accelerator");
+    if (setting == nullptr || lower(setting->value) == "auto") return std::nullopt;
+    if (auto stack = Stack::parse(lower(after_last(setting->value, '+')))) return stack;
+    throw bad_input(quote(setting->value) + " is not a build",
+                    "Use auto, cpu, cuda, rocm, xpu, or one build such as cu118 or rocm6.2.")
+        .at(setting->place);
+}
+
+/// The channels that could serve the hosts, or that the user asks for.
+Strings likely_channels(const Invocation& invocation, const Input& input, const std::vector<Host>& hosts) {
+    std::vector<Stack> wanted = {Stack()};
+    for (const Host& host : hosts) {
+        for (const Gpu& gpu : host.gpus) wanted.push_back({gpu.runtime, {}});
+        if (host.toolkit) wanted.push_back({host.toolkit->runtime, {}});
+    }
+    std::vector<Stack> stacks = invocation.facts().packages.known_stacks();
+    std::vector<std::optional<Stack>> asked = {accelerator(invocation.settings())};
+    for (const InputLine& line : input.lines)
+        asked.push_back(Stack::find_in(after(line.requirement.specifiers.text(), "+")));
+    for (const std::optional<Stack>& stack : asked) {
+        if (stack) wanted.push_back(*stack);
+        if (stack && stack->version.size() > 1) stacks.push_back(*stack);
+    }
+    std::erase_if(stacks, [&](const Stack& stack) { return !overlaps_any(stack, wanted); });
+    return labels_of(stacks);
+}
+
+CatalogOptions catalog_options(Invocation& invocation, const Input& input, const std::vector<Host>& hosts) {
+    const Settings& settings = invocation.settings();
+    invocation.http().trust(input.options.trusted_hosts);
+    return {make_layout(input.options, settings.text("torch-index-url"), invocation.http(), invocation.notices()),
+            likely_channels(invocation, input, hosts), temporary_directory(invocation.variables()),
+            settings.flag("refresh")};
+}
+
+}  // namespace
+
+std::string RealFiles::read(const std::string& location) {
+    const std::string scheme = url_scheme(location);
+    if (location == "-" || location == "/dev/stdin" || location.starts_with("/dev/fd/")) {
+        if (!pipes_.contains(location)) pipes_[location] = read_file(location == "-" ? "/dev/stdin" : location);
+        return pipes_[location];
+    }
+    if (scheme != "http" && scheme != "https") return read_file(scheme == "file" ? file_url_path(location) : location);
+    HttpResponse response =
+        invocation_.http().fetch({.url = location, .compressed = true, .limit = uint64_t{64} << 20});
+    if (!response.is(200)) throw response.error(without_login(location));
+    return std::move(response.body);
+}
+
+bool RealFiles::exists(const std::string& path) {
+    return wg::exists(path);
+}
+
+bool RealFiles::is_directory(const std::string& path) {
+    return wg::is_directory(path);
+}
+
+std::string RealFiles::absolute(const std::string& path) {
+    return absolute_path(path);
+}
+
+Input read_input(Invocation& invocation, const Strings& requirements) {
+    const Settings& settings = invocation.index_settings();
+    RealFiles files(invocation);
+    Input input;
+    input.options = index_options(settings);
+    for (const std::string& text : requirements) input.lines.push_back(parse_input_line(text, files));
+    // Constraints come first, as in pip, so that a requirements file has the last word on the index.
+    for (const char* name : {"constraint", "requirement"}) {
+        for (const Setting& file : settings.all({name})) {
+            const bool preset = file.origin != Origin::request;
+            const IndexOptions before = input.options;
+            at_place(preset ? file.place : "", [&] {
+                read_requirements_file(file.value, file.name == "constraint", invocation.variables(), files, input);
+            });
+            if (!preset) continue;
+            // A source in a preset file is preset too: it asks for no build, and pip knows it.
+            for (size_t i = before.find_links.size(); i < input.options.find_links.size(); ++i)
+                input.options.find_links[i].origin = file.origin;
+            for (size_t i = before.extra_indexes.size(); i < input.options.extra_indexes.size(); ++i)
+                input.options.extra_indexes[i].origin = file.origin;
+        }
+    }
+    invocation.notices().add(input.notices);
+    return input;
+}
+
+Problem::Problem(Invocation& invocation, Input user_input, const std::vector<Host>& hosts)
+    : input(std::move(user_input)),
+      catalog(catalog_options(invocation, input, hosts), invocation.facts().packages, invocation.http(),
+              invocation.cache(), invocation.notices()) {
+    const Settings& settings = invocation.settings();
+    const std::string mode = settings.choice("on-mismatch", {"rewrite", "refuse", "warn"});
+    request.lines = input.lines;
+    request.formats = input.options.formats;
+    request.channels = catalog.layout().requested_channels;
+    request.accelerator = accelerator(settings);
+    if (mode != "rewrite") request.on_mismatch = mode == "refuse" ? OnMismatch::refuse : OnMismatch::warn;
+    request.prereleases = input.options.prereleases;
+    request.prefer_binary = input.options.prefer_binary;
+    request.no_deps = settings.flag("no-deps");
+    request.explain = settings.flag("explain");
+}
+
+}  // namespace wg

@@ -1,0 +1,181 @@
+#include "app/settings.hpp"
+
+#include <ranges>
+
+#include "base/dotted.hpp"
+#include "base/quoting.hpp"
+#include "base/url.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+
+namespace wg {
+namespace {
+
+constexpr const char* file_name = "/wheelguard.toml";
+enum Layer { pip_layer, site_layer, user_layer, project_layer, variable_layer, flag_layer };
+
+std::string first_existing(const Strings& folders) {
+    for (const std::string& folder : folders) {
+        if (exists(folder + file_name)) return folder + file_name;
+    }
+    return {};
+}
+
+std::string site_file(const Variables& variables) {
+    if (!variables["WHEELGUARD_SITE_CONFIG"].empty()) return variables["WHEELGUARD_SITE_CONFIG"];
+    Strings folders;
+    for (const std::string_view folder : words(variables["XDG_CONFIG_DIRS"], ":"))
+        folders.push_back(std::string(folder) + "/wheelguard");
+    append(folders, Strings{"/etc/xdg/wheelguard", "/etc/wheelguard", "/etc"});
+    return first_existing(folders);
+}
+
+std::string project_file() {
+    Strings folders;
+    for (std::string folder = absolute_path("."); folder.size() > 1; folder = before_last(folder, '/'))
+        folders.push_back(folder);
+    return first_existing(folders);
+}
+
+bool is_path(const Option& option, const std::string& value) {
+    if (!url_scheme(value).empty()) return false;
+    return is_one_of(option.value, {"FILE", "DIR", "PATH", "URL|DIR"}) ||
+           (option.name != "proxy" && option.name != "gpu" && contains(value, "/"));
+}
+
+Strings values_in_file(const Option& option, const Value& value) {
+    if (option.is_repeatable() && value.is(Value::Kind::array)) return value.as_strings(option.name);
+    if (option.kind == Option::Kind::flag && !value.is(Value::Kind::boolean))
+        throw bad_input(fmt::format("{} must be true or false", option.name));
+    const bool counts = is_one_of(option.value, {"SECONDS", "COUNT"});
+    if (value.is(Value::Kind::number) && !counts && contains(value.text(), ".")) {
+        throw bad_input(fmt::format("{} must be in quotes: as a number, 3.10 would read as 3.1", option.name));
+    }
+    return {option.kind == Option::Kind::flag || value.is(Value::Kind::number) ? value.text()
+                                                                               : value.as_text(option.name)};
+}
+
+}  // namespace
+
+std::string config_home(const Variables& variables) {
+    if (!variables["XDG_CONFIG_HOME"].empty()) return variables["XDG_CONFIG_HOME"];
+    const std::string home = home_directory(variables);
+    return home.empty() ? home : home + "/.config";
+}
+
+std::string expand_home(const std::string& path, const Variables& variables) {
+    return path == "~" || path.starts_with("~/") ? home_directory(variables) + path.substr(1) : path;
+}
+
+Settings::Settings(const Arguments& arguments, const Variables& variables) {
+    std::string project = variables["WHEELGUARD_CONFIG"];
+    for (const auto& [name, value] : arguments) {
+        if (name == "config") project = value;
+    }
+    const std::string user = config_home(variables);
+    read_file(site_file(variables), site_layer, variables);
+    if (!user.empty()) read_file(first_existing({user + "/wheelguard", user}), user_layer, variables);
+    read_file(project.empty() ? project_file() : project, project_layer, variables);
+    read_variables(variables, variable_layer);
+    for (const auto& [name, value] : arguments) {
+        if (find_option(name) == nullptr) throw bad_input("unknown option " + quote(name));
+        settings_.push_back({name, expand_home(value, variables), "--" + name, Origin::request, flag_layer});
+    }
+}
+
+void Settings::read_file(const std::string& path, int layer, const Variables& variables) {
+    if (path.empty()) return;
+    const std::string text = read_text_file(path);
+    const Value document = at_place(path, [&] { return parse_toml(text); });
+    Value tables = Value::object();
+    for (const auto& member : document.members()) {
+        const Value& value = member.second;
+        const std::string name = replace_all(member.first, "_", "-");
+        const std::string place = place_of(value, path);
+        const Option* option = find_option(name);
+        if (!value.items().empty() && value.items().front().is(Value::Kind::object)) {
+            tables.set(member.first, value);
+        } else if (option == nullptr || option->group == Option::Group::input) {
+            Strings names;
+            for (const Option& known : all_options()) names.emplace_back(known.name);
+            const bool section = value.is(Value::Kind::object);
+            throw bad_input("unknown key " + quote(member.first),
+                            section ? "Settings stand at the top of the file, and a table's rows start with [[" +
+                                          member.first + "]]."
+                                    : did_you_mean(name, names))
+                .at(place);
+        } else {
+            for (const std::string& written : at_place(place, [&] { return values_in_file(*option, value); })) {
+                std::string item = expand_home(written, variables);
+                if (is_path(*option, item) && !item.starts_with('/'))
+                    item = absolute_path(fmt::format("{}/../{}", path, item));
+                settings_.push_back({name, std::move(item), place, Origin::settings, layer});
+            }
+        }
+    }
+    tables_.emplace_back(path, std::move(tables));
+}
+
+void Settings::read_variables(const Variables& variables, int layer) {
+    for (const Option& option : all_options()) {
+        const std::string name = option.variable();
+        const std::string& value = variables[name];
+        if (value.empty() || option.group == Option::Group::input) continue;
+        // GPU names have spaces, and so may the path of a file.
+        const bool whole = !option.is_repeatable() || (option.value == "FILE" && exists(value));
+        for (const std::string_view item : whole ? Views{value} : words(value, option.name == "gpu" ? "," : " \t\n,")) {
+            settings_.push_back({std::string(option.name), std::string(trim(item)), name, Origin::settings, layer});
+        }
+    }
+}
+
+void Settings::add_pip_configuration(const std::vector<Setting>& settings) {
+    settings_.insert(settings_.begin(), settings.begin(), settings.end());
+}
+
+const Setting* Settings::find(std::string_view name) const {
+    const auto reversed = settings_ | std::views::reverse;
+    const auto found = std::ranges::find(reversed, name, &Setting::name);
+    return found == reversed.end() ? nullptr : &*found;
+}
+
+std::string Settings::text(std::string_view name) const {
+    const Setting* setting = find(name);
+    return setting == nullptr ? "" : setting->value;
+}
+
+bool Settings::flag(std::string_view name) const {
+    const Setting* setting = find(name);
+    if (setting == nullptr || is_one_of(lower(setting->value), {"0", "false", "no", "off", "n", "f"})) return false;
+    if (is_one_of(lower(setting->value), {"1", "true", "yes", "on", "y", "t"})) return true;
+    throw bad_input(quote(setting->value) + " is neither true nor false").at(setting->place);
+}
+
+int Settings::number(std::string_view name, int fallback) const {
+    const Setting* setting = find(name);
+    if (setting == nullptr) return fallback;
+    const auto number = Dotted::parse(setting->value);
+    if (!number || number->size() > 2) throw bad_input(quote(setting->value) + " is not a number").at(setting->place);
+    return (*number)[0] + ((*number)[1] > 0 ? 1 : 0);
+}
+
+std::string Settings::choice(std::string_view name, const Strings& choices) const {
+    const Setting* setting = find(name);
+    if (setting == nullptr) return choices.front();
+    if (has(choices, lower(setting->value))) return lower(setting->value);
+    throw bad_input(fmt::format("{} is not {}", quote(setting->value), in_words(choices, "or")),
+                    did_you_mean(setting->value, choices))
+        .at(setting->place);
+}
+
+std::vector<Setting> Settings::all(std::initializer_list<std::string_view> names) const {
+    std::vector<Setting> found;
+    for (const Setting& setting : settings_) {
+        if (!has(names, setting.name)) continue;
+        if (find_option(setting.name)->kind == Option::Kind::sum || setting.layer == find(setting.name)->layer)
+            found.push_back(setting);
+    }
+    return found;
+}
+
+}  // namespace wg

@@ -1,0 +1,30 @@
+#include "app/hosts.hpp"
+#include "app/resolving.hpp"
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "report/matrix_report.hpp"
+#include "report/resolution_report.hpp"
+
+namespace wg {
+
+int run_builds(Invocation& invocation, const Strings& operands) {
+    if (operands.size() != 1)
+        throw bad_input("builds takes one package", "For example: wheelguard builds 'torch>=2.6'");
+    const Requirement requirement = Requirement::parse(operands.front());
+    const Target target(load_hosts(invocation), invocation.facts(), invocation.settings().flag("match-toolkit"));
+    Problem problem(invocation, read_input(invocation, {}), target.hosts());
+    const std::vector<MatrixCell> cells = build_matrix(requirement, problem.request, target, problem.catalog);
+    const Notices notices = gather_notices(invocation, target.hosts(), {});
+    if (invocation.settings().flag("json")) {
+        print(Stream::out, matrix_json(requirement.name, cells, target.hosts().front(), notices).to_json());
+    } else {
+        TextPage page = page_for(Stream::out, invocation.variables());
+        write_target(page, target.hosts());
+        write_matrix(page, requirement.name, cells);
+        print(Stream::out, page.text());
+    }
+    print_notices(notices, invocation.variables());
+    return 0;
+}
+
+}  // namespace wg

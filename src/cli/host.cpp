@@ -1,0 +1,26 @@
+#include "app/hosts.hpp"
+#include "app/resolving.hpp"
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "compat/profile.hpp"
+#include "report/host_report.hpp"
+
+namespace wg {
+
+int run_host(Invocation& invocation, const Strings& /*operands*/) {
+    const std::vector<Host> hosts = load_hosts(invocation);
+    TextPage page = page_for(Stream::out, invocation.variables());
+    Value profiles = Value::array();
+    for (const Host& host : hosts) {
+        if (&host != &hosts.front()) page.line();
+        write_host(page, host);
+        profiles.push(write_profile(host));
+    }
+    const Value document =
+        hosts.size() == 1 ? profiles.items().front() : Value::object({{"schema", 1}, {"hosts", profiles}});
+    print(Stream::out, invocation.settings().flag("json") ? document.to_json() : page.text());
+    print_notices(gather_notices(invocation, hosts, {}), invocation.variables());
+    return 0;
+}
+
+}  // namespace wg

@@ -1,0 +1,38 @@
+#include "cli/console.hpp"
+#include "cli/parse.hpp"
+#include "os/process.hpp"
+
+namespace wg {
+namespace {
+
+int report(const Error& error, const Variables& variables) {
+    TextPage page = page_for(Stream::err, variables);
+    page.notice({{}, error.what(), Severity::error});
+    if (!error.hint().empty()) page.line({"  ", error.hint()});
+    print(Stream::err, page.text());
+    return static_cast<int>(error.fault());
+}
+
+int run(const Strings& words, const Variables& variables) try {
+    const CommandLine line = parse_command_line(words);
+    if (line.command == nullptr) {
+        print(Stream::out, line.text);
+        return 0;
+    }
+    return Invocation::run(line.arguments, variables,
+                           [&](Invocation& invocation) { return line.command->run(invocation, line.operands); });
+} catch (const Error& error) {
+    return report(error, variables);
+} catch (const std::bad_alloc&) {
+    return report(environment_error("out of memory"), variables);
+} catch (const std::exception& error) {
+    return report(environment_error(std::string("internal error: ") + error.what(), "This is a bug in wheelguard."),
+                  variables);
+}
+
+}  // namespace
+}  // namespace wg
+
+int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): `run` reports them all.
+    return wg::run({words + 1, words + count}, wg::current_variables());
+}

@@ -1,0 +1,101 @@
+#include "cli/parse.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "base/quoting.hpp"
+#include "wheelguard/version.hpp"
+
+namespace wg {
+namespace {
+
+std::string overview() {
+    std::string text =
+        "Picks the builds of Python packages that will run on your GPU, and says why.\n\n"
+        "Usage: wheelguard COMMAND [OPTIONS]\n\nCommands:\n";
+    for (const Command& command : all_commands()) text += fmt::format("  {:<13}{}\n", command.name, command.summary);
+    return text +
+           "\nFor a command's options and an example: wheelguard COMMAND --help\n"
+           "Exit status: 0 fine or rewritten, 1 refused, 2 bad input, 3 network, cache or environment.\n";
+}
+
+void add_options(CLI::App& app, CommandLine& line) {
+    constexpr std::array<const char*, 7> titles = {"Options", "Options", "Target", "Indexes", "Cache and settings",
+                                                   "Options", "Site"};
+    for (const Option& option : all_options()) {
+        if (!line.command->takes(option)) continue;
+        const std::string names =
+            fmt::format("{}--{}", option.letter == 0 ? "" : fmt::format("-{},", option.letter), option.name);
+        const auto record = [&line, &option](const std::string& value) {
+            line.arguments.emplace_back(option.name, value);
+        };
+        CLI::Option* added = option.kind == Option::Kind::flag
+                                 ? app.add_flag_callback(
+                                       names, [record] { record("true"); }, std::string(option.help))
+                                 : app.add_option_function<std::string>(names, record, std::string(option.help))
+                                       ->type_name(std::string(option.value));
+        // The order of --only-binary and --no-binary matters.
+        added->trigger_on_parse()->group(titles.at(static_cast<size_t>(option.group)));
+    }
+}
+
+void reject_unknown_options(const Strings& words, const Command& command) {
+    Strings known = {"--help", "-h"};
+    for (const Option& option : all_options()) {
+        if (!command.takes(option)) continue;
+        known.push_back(fmt::format("--{}", option.name));
+        if (option.letter != 0) known.push_back({'-', option.letter});
+    }
+    for (const std::string& word : words) {
+        if (word == "--") return;
+        const std::string name(word.starts_with("--") ? before(word, "=") : std::string_view(word).substr(0, 2));
+        if (!name.starts_with('-') || name.size() == 1 || is_digit(name[1]) || has(known, name)) continue;
+        const std::string guess = did_you_mean(word.starts_with("--") ? name : "-" + word, known);
+        throw bad_input(fmt::format("{} has no option {}", command.name, quote(before(word, "="))),
+                        guess.empty() ? fmt::format("See: wheelguard {} --help", command.name) : guess);
+    }
+}
+
+const Command& find_command(const std::string& name) {
+    Strings names;
+    for (const Command& command : all_commands()) {
+        if (command.name == name) return command;
+        names.emplace_back(command.name);
+    }
+    if (name.starts_with('-'))
+        throw bad_input("the command must come before " + quote(name),
+                        "The commands are " + in_words(names, "and", 20) + ".");
+    const std::string guess = did_you_mean(name, names);
+    throw bad_input("unknown command " + quote(name),
+                    guess.empty() ? "The commands are " + in_words(names, "and", 20) + "." : guess);
+}
+
+}  // namespace
+
+CommandLine parse_command_line(const Strings& words) {
+    CommandLine line;
+    if (words.empty()) throw bad_input("no command was given", "See: wheelguard --help");
+    if (words.front() == "help" && words.size() > 1) return parse_command_line({words[1], "--help"});
+    if (is_one_of(words.front(), {"-h", "--help", "help"})) line.text = overview();
+    if (is_one_of(words.front(), {"-V", "--version"}))
+        line.text = fmt::format("wheelguard {} (facts of {})\n", wheelguard::version(), wheelguard::facts_date());
+    if (!line.text.empty()) return line;
+
+    const Command& command = find_command(words.front());
+    line.command = &command;
+    reject_unknown_options(words, command);
+    CLI::App app(std::string(command.summary), fmt::format("wheelguard {}", command.name));
+    app.footer(fmt::format("Example:\n  {}", command.example));
+    add_options(app, line);
+    if (!command.operands.empty())
+        app.add_option("operands", line.operands, std::string(command.operands))->type_name("");
+    try {
+        app.parse(Strings(words.rbegin(), words.rend() - 1));
+    } catch (const CLI::CallForHelp&) {
+        return {nullptr, {}, {}, replace_all(app.help(), "[operands...]", fmt::format("[{}...]", command.operands))};
+    } catch (const CLI::ParseError& error) {
+        throw bad_input(error.what(), fmt::format("See: wheelguard {} --help", command.name));
+    }
+    return line;
+}
+
+}  // namespace wg

@@ -1,0 +1,60 @@
+#include "app/resolving.hpp"
+#include "base/quoting.hpp"
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "report/install_plan.hpp"
+#include "report/pylock.hpp"
+#include "report/resolution_report.hpp"
+
+namespace wg {
+namespace {
+
+void print_text(Invocation& invocation, const Solved& solved, const Strings& command) {
+    const Resolution& resolution = solved.resolution;
+    TextPage page = page_for(Stream::out, invocation.variables());
+    write_target(page, solved.target.hosts());
+    if (resolution.status == Status::refused) {
+        write_refusal(page, resolution);
+    } else {
+        write_answer(page, resolution, invocation.settings().flag("explain"));
+    }
+    print(Stream::out, page.text());
+    if (!resolution.notices.empty()) print(Stream::err, "\n");
+    print_notices(resolution.notices, invocation.variables());
+    if (!command.empty())
+        print(Stream::out, page_for(Stream::out, invocation.variables())
+                               .line()
+                               .line({"  ", {shell_join(command), Colour::bold}})
+                               .text());
+}
+
+}  // namespace
+
+int run_resolve(Invocation& invocation, const Strings& operands) {
+    const Settings& settings = invocation.settings();
+    if (operands.empty() && settings.find("requirement") == nullptr)
+        throw bad_input("there is nothing to resolve", "Name a requirement, or a file with -r.");
+    std::string format = settings.choice("format", {"text", "json", "requirements", "pylock"});
+    const Setting* chosen = settings.find("format");
+    if (settings.flag("json") && (chosen == nullptr || chosen->layer <= settings.find("json")->layer)) format = "json";
+
+    Solved solved(invocation, operands);
+    Resolution& resolution = solved.resolution;
+    const IndexOptions& options = solved.problem.input.options;
+    if (format == "pylock") complete_for_lock(invocation, resolution, true);
+    const Strings command =
+        resolution.packages.empty() ? Strings() : pip_command(resolution, options, settings.flag("no-deps"));
+    if (format == "text") {
+        print_text(invocation, solved, command);
+    } else if (format == "json") {
+        print_notices(resolution.notices, invocation.variables());
+        print(Stream::out, resolution_json(resolution, solved.target.hosts(), command).to_json());
+    } else if (print_outcome(resolution, invocation.variables())) {
+        const Strings header = target_lines(solved.target.hosts());
+        print(Stream::out, format == "pylock" ? pylock_text(resolution, solved.target, header, {})
+                                              : requirements_text(resolution, options, header, false));
+    }
+    return resolution.status == Status::refused ? 1 : 0;
+}
+
+}  // namespace wg

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "compat/stack.hpp"
+
+namespace wg {
+
+/// The GPU code inside a build.
+struct Kernels {
+    /// Machine code: `sm_70`, `gfx90a`.
+    Strings native;
+    Strings ptx;
+    /// Listed, but known to fail.
+    Strings broken;
+    /// May or may not work.
+    Strings doubtful;
+    /// The bundled cuDNN's major, or 0 for one before 9.
+    int cudnn = 0;
+    /// The build whose lists these are, where they are a neighbour's.
+    std::string inferred_from;
+
+    [[nodiscard]] bool known() const { return !native.empty() || !ptx.empty(); }
+};
+
+/// What is known of a file's accelerator code.
+struct Build {
+    /// None if it cannot be told.
+    std::optional<Stack> stack;
+    /// The stack's label, or the tag that hides it.
+    std::string label;
+    Kernels kernels;
+    /// Whether it is the untagged file of the default index.
+    bool is_default = false;
+    /// It goes with any stack of its major.
+    bool agrees_by_major = false;
+    /// The stack comes from metadata or a neighbour, and not from a tag or data/.
+    bool inferred = false;
+
+    [[nodiscard]] bool works_with(const Stack& other) const {
+        return !stack || (agrees_by_major ? stack->major() : *stack).overlaps(other);
+    }
+};
+
+}  // namespace wg

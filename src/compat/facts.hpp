@@ -1,0 +1,19 @@
+#pragma once
+
+#include "compat/hardware_facts.hpp"
+#include "compat/package_facts.hpp"
+
+namespace wg {
+
+/// All of data/. Extend `tables` before the first question.
+struct Facts {
+    Tables tables;
+    HardwareFacts hardware{tables};
+    PackageFacts packages{tables};
+
+    Facts() = default;
+    Facts(const Facts&) = delete;
+    Facts& operator=(const Facts&) = delete;
+};
+
+}  // namespace wg

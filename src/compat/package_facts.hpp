@@ -1,0 +1,84 @@
+#pragma once
+
+#include "compat/build.hpp"
+#include "compat/table.hpp"
+#include "packaging/platform.hpp"
+#include "packaging/requirement.hpp"
+
+namespace wg {
+
+enum class Role {
+    ordinary,
+    /// Brings the kernels that decide a verdict: torch.
+    anchor,
+    /// Is compiled against one build of the anchor.
+    companion,
+    /// A library of one CUDA major.
+    runtime,
+    /// Has no build of its own to judge, but the torch index may supply it.
+    support,
+};
+
+struct PackageRule {
+    Role role = Role::ordinary;
+    bool on_torch_index = false;
+    /// A namesake on another index is not this package.
+    bool only_on_torch_index = false;
+    std::optional<Stack> stack;
+    bool agrees_by_major = false;
+
+    [[nodiscard]] bool has_builds() const { return role == Role::anchor || role == Role::companion; }
+};
+
+/// The anchor release that a companion's release goes with.
+struct Pairing {
+    Version built_for;
+    Requirement accepts;
+    /// The metadata does not ask for the anchor, so installers do not fetch it.
+    bool undeclared = false;
+};
+
+/// A file that the torch index is known to hold.
+struct CatalogueFile {
+    std::string channel;
+    std::string filename;
+};
+
+/// What data/ says about packages and their builds.
+class PackageFacts {
+public:
+    explicit PackageFacts(const Tables& tables) : tables_(tables) {}
+
+    /// With no version, the rule for the package as a whole.
+    [[nodiscard]] PackageRule rule(const std::string& name, const Version* version = nullptr) const;
+    [[nodiscard]] std::string anchor() const;
+    /// The anchor and its companions.
+    [[nodiscard]] Strings family() const;
+    [[nodiscard]] std::optional<Pairing> pairing(const std::string& name, const Version& version) const;
+    /// Limits that the release's metadata omits.
+    [[nodiscard]] std::vector<Requirement> bounds(const std::string& name, const Version& version,
+                                                  const Platform& platform) const;
+
+    /// The stack of the anchor's untagged file, if data/ has the release.
+    [[nodiscard]] std::optional<Stack> default_stack(const Version& version, const Platform& platform) const;
+    /// The same for the newest release in data/ that is no later than `version`.
+    [[nodiscard]] std::optional<Stack> last_default_stack(const Version& version, const Platform& platform) const;
+    /// The stack that a row gives to a tag which names none, such as a site's own.
+    [[nodiscard]] std::optional<Build> described_build(const std::string& name, const Version& version,
+                                                       const Platform& platform) const;
+    /// The anchor's kernels, from its own row or else its nearest neighbour's.
+    [[nodiscard]] Kernels kernels(const Version& version, const Stack& stack, const Platform& platform) const;
+    /// The stack that a file's dependencies pin.
+    [[nodiscard]] std::optional<Stack> stack_of_dependencies(const std::vector<Requirement>& requirements) const;
+
+    [[nodiscard]] std::vector<Stack> known_stacks() const;
+    [[nodiscard]] std::vector<CatalogueFile> catalogue(const std::string& name) const;
+
+private:
+    [[nodiscard]] const std::vector<const Row*>& anchor_rows(const Platform& platform) const;
+
+    const Tables& tables_;
+    mutable std::map<std::string, std::vector<const Row*>> rows_by_platform_;
+};
+
+}  // namespace wg

@@ -1,0 +1,207 @@
+#include "compat/profile.hpp"
+
+#include "base/error.hpp"
+#include "base/quoting.hpp"
+#include "compat/arch.hpp"
+
+namespace wg {
+namespace {
+
+constexpr int schema = 1;
+
+Value text_of(const std::optional<Dotted>& number) {
+    return number ? Value(number->text()) : Value();
+}
+
+Value object_of(const std::map<std::string, std::string>& texts) {
+    Value object = Value::object();
+    for (const auto& [key, text] : texts) object.set(key, text);
+    return object;
+}
+
+/// A newer wheelguard may add keys, so only one that looks like a slip is an error.
+void check_keys(const Value& object, const Strings& known) {
+    for (const auto& [key, value] : object.members()) {
+        if (has(known, key) || !nearest(lower(key), known)) continue;
+        throw bad_input("unknown key " + quote(key), did_you_mean(lower(key), known));
+    }
+}
+
+std::string scalar(const Value& profile, std::string_view key) {
+    const Value& value = profile[key];
+    if (value.is(Value::Kind::number) && contains(value.text(), ".")) {
+        throw bad_input(fmt::format("\"{}\" must be in quotes: as a number, 3.10 would read as 3.1", key));
+    }
+    return std::string(trim(value.is(Value::Kind::number) ? value.text() : value.as_text(key)));
+}
+
+std::optional<Dotted> number(const Value& profile, std::string_view key, std::string_view example) {
+    const std::string text = scalar(profile, key);
+    return text.empty() ? std::nullopt : std::optional(parse_dotted(text, key, example));
+}
+
+Gpu read_gpu(const Value& entry, const HardwareFacts& facts) {
+    if (entry.is(Value::Kind::string)) return parse_gpu(entry.text(), facts);
+    if (!entry.is(Value::Kind::object)) throw bad_input("a GPU must be an object with a name or an arch");
+    check_keys(entry, {"vendor", "name", "arch"});
+    const std::string vendor = lower(scalar(entry, "vendor"));
+    const std::string name = scalar(entry, "name");
+    const std::string arch = scalar(entry, "arch");
+    const auto runtime = runtime_of_vendor(vendor);
+    if (!vendor.empty() && !runtime) throw bad_input("unknown vendor " + quote(vendor), "Use nvidia, amd or intel.");
+    if (name.empty() && arch.empty()) throw bad_input("a GPU needs a name or an arch");
+
+    std::optional<Gpu> gpu = arch.empty() ? facts.find_gpu(name) : facts.find_architecture(arch);
+    // `host --json` writes a null arch for a card that it cannot place.
+    const bool stated_unknown = std::ranges::count(entry.members(), "arch", &Value::Member::first) > 0 && arch.empty();
+    if (!gpu && runtime && (stated_unknown || (runtime == Runtime::xpu && !arch.empty())))
+        gpu = Gpu{*runtime, {}, arch};
+    if (!gpu && !arch.empty()) throw bad_input("unknown arch " + quote(arch), "Write it like sm_80 or gfx90a.");
+    if (!gpu) gpu = parse_gpu(name, facts);
+    if (runtime && gpu->runtime != *runtime) {
+        throw bad_input(fmt::format("the vendor is {}, but {} is {}'s", vendor, gpu->arch, vendor_title(gpu->runtime)));
+    }
+    if (!name.empty()) gpu->name = name;
+    return *gpu;
+}
+
+void read_platform(const Value& profile, Host& host) {
+    Platform& platform = host.platform;
+    platform.kernel = scalar(profile, "kernel");
+    if (const std::string os = lower(scalar(profile, "os")); !os.empty()) {
+        if (!is_one_of(os, {"linux", "windows", "macos"})) {
+            throw bad_input("unknown os " + quote(os), "Use linux, windows or macos.");
+        }
+        platform.os = os == "linux" ? Os::gnu_linux : Os::windows;
+        if (os == "macos") platform.os = Os::macos;
+    }
+    if (!profile["machine"].is_null()) platform.machine = normalize_machine(scalar(profile, "machine"));
+    const auto glibc = number(profile, "glibc", "2.28");
+    const auto musl = number(profile, "musl", "1.2");
+    if (glibc || musl || platform.os != Os::gnu_linux) {
+        platform.glibc = platform.os == Os::gnu_linux ? glibc : std::nullopt;
+        platform.musl = platform.os == Os::gnu_linux ? musl : std::nullopt;
+    }
+    platform.macos_version = number(profile, "macos_version", "14.0");
+
+    const std::string text = scalar(profile, "python");
+    if (text.empty()) return;
+    const auto python = Python::parse(text);
+    if (!python) throw bad_input(fmt::format("python is {}, which is not a version such as 3.12", quote(text)));
+    host.python = *python;
+    const auto full = number(profile, "python_full_version", "3.12.4");
+    if (full && python->version.size() == 2 && full->series() == python->version) host.python.version = *full;
+}
+
+void read_findings(const Value& profile, Host& host) {
+    for (const auto& [vendor, problem] : profile["driver_problems"].members()) {
+        host.driver_problems[vendor] = problem.as_text("a driver problem");
+    }
+    for (const auto& [fact, source] : profile["sources"].members()) host.sources[fact] = source.text();
+    for (const Value& warning : profile["warnings"].as_array("warnings")) {
+        host.notices.add({warning["code"].text(), warning["message"].text(),
+                          warning["severity"].text() == "note" ? Severity::note : Severity::warning});
+    }
+}
+
+}  // namespace
+
+Dotted parse_dotted(std::string_view text, std::string_view what, std::string_view example) {
+    auto number = Dotted::parse(text);
+    if (!number)
+        throw bad_input(fmt::format("{} is {}, which is not a version such as {}", what, quote(text), example));
+    return *number;
+}
+
+Gpu parse_gpu(std::string_view text, const HardwareFacts& facts) {
+    if (auto gpu = facts.find_gpu(text)) return *gpu;
+    const std::string guess = did_you_mean(replace_all(lower(text), " ", ""), facts.gpu_aliases());
+    throw bad_input("unknown GPU " + quote(text),
+                    guess + (guess.empty() ? "" : " ") + "Any card can be named by its architecture: sm_86, gfx1100.");
+}
+
+Value notices_to_json(const Notices& notices) {
+    constexpr std::array<std::string_view, 3> severities = {"note", "warning", "error"};
+    Value list = Value::array();
+    for (const Notice& notice : notices) {
+        list.push(Value::object({{"code", notice.code},
+                                 {"severity", severities.at(static_cast<size_t>(notice.severity))},
+                                 {"message", mask_logins(notice.message)}}));
+    }
+    return list;
+}
+
+Value write_profile(const Host& host) {
+    Value gpus = Value::array();
+    for (const Gpu& gpu : host.gpus) {
+        gpus.push(Value::object({{"vendor", vendor_key(gpu.runtime)},
+                                 {"name", Value::text_or_null(gpu.name)},
+                                 {"arch", Value::text_or_null(gpu.arch)}}));
+    }
+    Value profile = Value::object({{"schema", schema},
+                                   {"os", os_name(host.platform.os)},
+                                   {"machine", host.platform.machine},
+                                   {"python", host.python.series()},
+                                   {"glibc", text_of(host.platform.glibc)},
+                                   {"gpus", std::move(gpus)},
+                                   {"driver", text_of(host.driver)},
+                                   {"rocm", text_of(host.rocm)},
+                                   {"modules", host.modules}});
+    const std::initializer_list<Value::Member> optional_facts = {
+        {"name", Value::text_or_null(host.name)},
+        {"python_full_version", host.python.version.size() > 2 ? Value(host.python.version.text()) : Value()},
+        {"musl", text_of(host.platform.musl)},
+        {"macos_version", text_of(host.platform.macos_version)},
+        {"kernel", Value::text_or_null(host.platform.kernel)},
+        {"cuda_compat", text_of(host.cuda_compat)},
+        {"wsl", host.wsl ? Value(true) : Value()},
+        {"l4t", text_of(host.l4t)},
+        {"gfx_override", Value::text_or_null(host.gfx_override)},
+        {"toolkit", host.toolkit ? Value(host.toolkit->label()) : Value()},
+        {"toolkit_source", Value::text_or_null(host.toolkit_source)},
+        {"driver_problems", host.driver_problems.empty() ? Value() : object_of(host.driver_problems)}};
+    for (const auto& [key, value] : optional_facts) {
+        if (!value.is_null()) profile.set(key, value);
+    }
+    return std::move(profile.set("sources", object_of(host.sources)).set("warnings", notices_to_json(host.notices)));
+}
+
+void read_profile(const Value& profile, const Facts& facts, Host& host) {
+    if (!profile.is(Value::Kind::object)) throw bad_input("a profile must be a JSON object");
+    static const Strings keys = to_strings(
+        words("schema name os machine python python_full_version glibc musl macos_version kernel gpus driver "
+              "cuda_compat driver_problems wsl l4t rocm gfx_override modules toolkit toolkit_source sources warnings"));
+    check_keys(profile, keys);
+    if (!profile.members().empty() && std::ranges::none_of(keys, [&](const std::string& key) {
+            return key != "schema" && key != "warnings" &&
+                   std::ranges::count(profile.members(), key, &Value::Member::first);
+        })) {
+        throw bad_input("this is not a host profile", "Write one with: wheelguard host --json");
+    }
+    if (!profile["schema"].is_null() && scalar(profile, "schema") != std::to_string(schema)) {
+        throw bad_input(
+            fmt::format("its schema is {}, and this wheelguard reads {}", quote(profile["schema"].text()), schema));
+    }
+    read_platform(profile, host);
+    if (!profile["name"].is_null()) host.name = scalar(profile, "name");
+    for (const Value& entry : profile["gpus"].as_array("gpus")) {
+        host.gpus.push_back(
+            at_place(fmt::format("gpus[{}]", host.gpus.size()), [&] { return read_gpu(entry, facts.hardware); }));
+    }
+    host.modules = profile["modules"].as_strings("modules");
+    host.driver = number(profile, "driver", "535.183.01");
+    host.cuda_compat = number(profile, "cuda_compat", "550.54.15");
+    host.wsl = profile["wsl"].is_true();
+    host.l4t = number(profile, "l4t", "36.4.3");
+    host.rocm = number(profile, "rocm", "6.2.4");
+    host.gfx_override = parse_gfx(scalar(profile, "gfx_override"));
+    if (const std::string toolkit = scalar(profile, "toolkit"); !toolkit.empty()) {
+        host.toolkit = Stack::parse(toolkit);
+        if (!host.toolkit) throw bad_input("unknown toolkit " + quote(toolkit), "Write it like cu126 or rocm6.2.");
+        host.toolkit_source =
+            profile["toolkit_source"].is_null() ? host.toolkit->title() : scalar(profile, "toolkit_source");
+    }
+    read_findings(profile, host);
+}
+
+}  // namespace wg

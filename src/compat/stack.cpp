@@ -1,0 +1,117 @@
+#include "compat/stack.hpp"
+
+namespace wg {
+namespace {
+
+struct Names {
+    std::string_view key;
+    std::string_view title;
+    std::string_view vendor_key;
+    std::string_view vendor_title;
+};
+
+constexpr std::array<Names, 4> all_names = {{{"cpu", "CPU", "", ""},
+                                             {"cuda", "CUDA", "nvidia", "NVIDIA"},
+                                             {"rocm", "ROCm", "amd", "AMD"},
+                                             {"xpu", "XPU", "intel", "Intel"}}};
+
+const Names& names_of(Runtime runtime) {
+    return all_names.at(static_cast<size_t>(runtime));
+}
+
+/// The last digit is the minor, except in `cu11` to `cu19`, which name a major: no CUDA 1.x build exists.
+std::optional<Dotted> cuda_version(std::string_view digits) {
+    const auto number = parse_number(digits);
+    if (!number || digits.size() < 2 || digits.size() > 3) return std::nullopt;
+    if (*number < 20) return Dotted::parse(digits);
+    return Dotted(static_cast<int>(*number / 10), static_cast<int>(*number % 10));
+}
+
+std::optional<Stack> stack_at_start(std::string_view text) {
+    for (const Runtime runtime : {Runtime::cuda, Runtime::rocm}) {
+        if (!text.starts_with(runtime_key(runtime))) continue;
+        const std::string_view rest = text.substr(runtime_key(runtime).size());
+        const auto version = Dotted::parse_prefix(rest);
+        if (!version) return std::nullopt;
+        const bool packed = runtime == Runtime::cuda && version->size() == 1 && version->text().size() == 3;
+        return Stack{runtime, packed ? cuda_version(version->text()).value_or(*version) : *version};
+    }
+    if (text.starts_with("cu")) {
+        const auto version = cuda_version(text.substr(2, text.find_first_not_of("0123456789", 2) - 2));
+        if (version) return Stack{Runtime::cuda, *version};
+    }
+    if (text.size() > 3 && is_letter(text[3])) return std::nullopt;
+    if (text.starts_with("cpu")) return Stack{};
+    return text.starts_with("xpu") ? std::optional(Stack{Runtime::xpu, {}}) : std::nullopt;
+}
+
+}  // namespace
+
+std::string_view runtime_key(Runtime runtime) {
+    return names_of(runtime).key;
+}
+std::string_view runtime_title(Runtime runtime) {
+    return names_of(runtime).title;
+}
+std::string_view vendor_key(Runtime runtime) {
+    return names_of(runtime).vendor_key;
+}
+std::string_view vendor_title(Runtime runtime) {
+    return names_of(runtime).vendor_title;
+}
+
+std::optional<Runtime> runtime_of_vendor(std::string_view key) {
+    for (const Runtime runtime : {Runtime::cuda, Runtime::rocm, Runtime::xpu}) {
+        if (vendor_key(runtime) == key) return runtime;
+    }
+    return std::nullopt;
+}
+
+std::optional<Stack> Stack::parse(std::string_view label) {
+    if (label == "cuda") return Stack{Runtime::cuda, {}};
+    if (label == "rocm") return Stack{Runtime::rocm, {}};
+    auto stack = stack_at_start(label);
+    if (stack && (stack->label() == label || label == "cuda" + stack->version.text())) return stack;
+    return std::nullopt;
+}
+
+std::optional<Stack> Stack::find_in(std::string_view tag) {
+    for (size_t at = 0; at < tag.size(); ++at) {
+        if (at > 0 && is_letter(tag[at - 1])) continue;
+        if (auto stack = stack_at_start(tag.substr(at))) return stack;
+    }
+    return std::nullopt;
+}
+
+std::string Stack::label() const {
+    if (runtime != Runtime::cuda || version.size() == 0) return std::string(runtime_key(runtime)) + version.text();
+    return version.size() == 1 ? "cu" + version.text() : fmt::format("cu{}{}", version[0], version[1]);
+}
+
+std::string Stack::title() const {
+    return fmt::format("{}{}{}", runtime_title(runtime), version.size() == 0 ? "" : " ", version.text());
+}
+
+Stack Stack::major() const {
+    return {runtime, Dotted::parse(before(version.text(), ".")).value_or(Dotted())};
+}
+
+bool Stack::overlaps(const Stack& other) const {
+    if (runtime != other.runtime) return false;
+    for (size_t i = 0; i < std::min(version.size(), other.version.size()); ++i) {
+        if (version[i] != other.version[i]) return false;
+    }
+    return true;
+}
+
+bool overlaps_any(const Stack& stack, const std::vector<Stack>& others) {
+    return std::ranges::any_of(others, [&](const Stack& other) { return stack.overlaps(other); });
+}
+
+Strings labels_of(const std::vector<Stack>& stacks) {
+    Strings labels;
+    for (const Stack& stack : stacks) add_once(labels, stack.label());
+    return labels;
+}
+
+}  // namespace wg

@@ -1,0 +1,159 @@
+#include "compat/table.hpp"
+
+#include "base/embedded.hpp"
+#include "base/error.hpp"
+#include "base/quoting.hpp"
+#include "compat/arch.hpp"
+#include "compat/stack.hpp"
+#include "packaging/requirement.hpp"
+
+namespace wg {
+namespace {
+
+/// Each table, and the columns that a user's row must fill.
+const std::map<std::string, Views, std::less<>>& required_columns() {
+    static const std::map<std::string, Views, std::less<>> required = {
+        {"architectures", {"arch", "vendor"}},
+        {"bounds", {"package", "limit"}},
+        {"builds", {"package", "build"}},
+        {"cuda", {"version", "linux_floor"}},
+        {"files", {"package", "versions", "channels", "platform", "pythons"}},
+        {"gpus", {"name", "arch"}},
+        {"jetpack", {"l4t", "cuda"}},
+        {"modules", {"names", "meaning"}},
+        {"packages", {"names", "role"}},
+        {"pairs", {"package", "versions", "built_for"}},
+        {"pci", {"vendor", "devices", "arch"}}};
+    return required;
+}
+
+/// What a word of the column should have been, or nothing if it is valid.
+std::string_view complaint_about(std::string_view column, std::string_view word) {
+    const auto unless = [](bool valid, std::string_view expected) { return valid ? std::string_view() : expected; };
+    if (is_one_of(column, {"version", "linux_floor", "linux_full", "windows_floor", "windows_full", "first_driver",
+                           "last_driver", "first_cuda", "last_cuda", "generic_from", "l4t", "cuda", "cudnn"})) {
+        return unless(Dotted::parse(word).has_value(), "a number such as 12.6");
+    }
+    if (is_one_of(column, {"kernels", "ptx", "broken", "doubtful"})) {
+        return unless(Capability::parse(word) || !parse_gfx(word).empty(), "an architecture such as sm_80 or gfx90a");
+    }
+    if (is_one_of(column, {"stack", "channels"}))
+        return unless(Stack::parse(word).has_value(), "a build such as cu126");
+    if (column == "versions") {
+        return unless(Version::try_parse(word) || SpecifierSet::parse_leniently(word), "a version or a specifier");
+    }
+    if (column == "built_for") return unless(Version::try_parse(word).has_value(), "a version");
+    if (column == "accepts") return unless(SpecifierSet::parse_leniently(word).has_value(), "a specifier");
+    if (column == "role") {
+        return unless(is_one_of(word, {"anchor", "companion", "runtime", "support"}),
+                      "anchor, companion, runtime or support");
+    }
+    if (column == "meaning") {
+        return unless(is_one_of(word, {"cuda", "rocm", "python", "torch", "nvhpc", "none"}),
+                      "cuda, rocm, python, torch, nvhpc or none");
+    }
+    if (column == "limit") Requirement::parse(word);
+    return {};
+}
+
+std::string field_text(const Value& value, std::string_view column) {
+    if (value.is(Value::Kind::boolean)) return value.is_true() ? "yes" : "";
+    if (value.is(Value::Kind::number) && contains(value.text(), ".")) {
+        throw bad_input(fmt::format("{} must be in quotes: as a number, 2.10 would read as 2.1", column));
+    }
+    std::string text = value.is(Value::Kind::array) ? join(value.as_strings(column), " ") : value.text();
+    text = join(to_strings(words(text)), " ");
+    for (const std::string_view word : words(text)) {
+        const std::string_view expected = complaint_about(column, word);
+        if (!expected.empty())
+            throw bad_input(fmt::format("{} has {}, which is not {}", column, quote(word), expected));
+    }
+    return text;
+}
+
+std::string line_of(const Value& row, const Views& columns, const Views& required, const std::string& file) {
+    for (const auto& [key, value] : row.members()) {
+        if (has(columns, key) || key == "source" || key == "note") continue;
+        throw bad_input("unknown key " + quote(key), did_you_mean(key, to_strings(columns))).at(place_of(value, file));
+    }
+    Strings fields;
+    for (const std::string_view column : columns) {
+        fields.push_back(at_place(place_of(row[column], file), [&] { return field_text(row[column], column); }));
+        if (fields.back().empty() && has(required, column)) {
+            throw bad_input("the row needs " + quote(column)).at(place_of(row, file));
+        }
+    }
+    return join(fields, "\t");
+}
+
+}  // namespace
+
+std::string_view Row::operator[](std::string_view column) const {
+    size_t start = 0;
+    for (const std::string_view name : *columns_) {
+        const size_t end = std::min(line_.find('\t', start), line_.size());
+        if (name == column) return line_.substr(start, end - start);
+        start = end + 1;
+    }
+    throw std::logic_error(fmt::format("data/ has no column {}", column));
+}
+
+bool Row::lists(std::string_view column, std::string_view word) const {
+    return contains((*this)[column], word) && has(list(column), word);
+}
+
+bool Row::matches(std::string_view column, const std::string& text) const {
+    return std::ranges::any_of(list(column), [&](std::string_view pattern) {
+        return pattern == text || (contains(pattern, "*") && matches_pattern(std::string(pattern), text));
+    });
+}
+
+bool Row::covers(const Version& version) const {
+    const std::string_view field = (*this)["versions"];
+    if (field.empty() || lists("versions", before(version.text(), "+"))) return true;
+    if (field.find_first_of("<>=") == std::string_view::npos) return false;
+    return std::ranges::any_of(words(field), [&](std::string_view word) {
+        const auto specifiers = is_digit(word.front()) ? std::nullopt : SpecifierSet::parse_leniently(word);
+        return specifiers && specifiers->contains(version);
+    });
+}
+
+Tables::Table& Tables::load(std::string_view name) const {
+    if (const auto found = tables_.find(name); found != tables_.end()) return found->second;
+    Table& table = tables_[std::string(name)];
+    std::string_view rest = embedded_file(std::string(name) + ".tsv");
+    table.columns = split(before(rest, "\n"), '\t');
+    while (rest = after(rest, "\n"), !rest.empty()) table.rows.emplace_back(table.columns, before(rest, "\n"));
+    return table;
+}
+
+const std::vector<Row>& Tables::operator[](std::string_view name) const {
+    return load(name).rows;
+}
+
+void Tables::extend(const Value& document, const std::string& file) {
+    Strings names;
+    for (const auto& [name, columns] : required_columns()) names.push_back(name);
+    for (const auto& member : document.members()) {
+        const std::string& name = member.first;
+        const Value& rows = member.second;
+        if (!has(names, name)) {
+            throw bad_input("unknown table " + quote(name), did_you_mean(name, names)).at(place_of(rows, file));
+        }
+        if (!rows.is(Value::Kind::array)) {
+            throw bad_input(fmt::format("start each row with [[{}]]", name)).at(place_of(rows, file));
+        }
+        Table& table = load(name);
+        auto position = table.rows.begin();
+        for (const Value& row : rows.items()) {
+            added_lines_.push_back(line_of(row, table.columns, required_columns().at(name), file));
+            position = table.rows.emplace(position, table.columns, added_lines_.back()) + 1;
+        }
+    }
+}
+
+std::string Tables::additions() const {
+    return join({added_lines_.begin(), added_lines_.end()}, "\n");
+}
+
+}  // namespace wg

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "base/value.hpp"
+#include "packaging/version.hpp"
+
+namespace wg {
+
+/// One row of a table in data/. data/README.md explains the columns.
+class Row {
+public:
+    Row(const Views& columns, std::string_view line) : columns_(&columns), line_(line) {}
+
+    std::string_view operator[](std::string_view column) const;
+    [[nodiscard]] Views list(std::string_view column) const { return words((*this)[column]); }
+    [[nodiscard]] bool lists(std::string_view column, std::string_view word) const;
+    /// Whether a shell pattern in the column matches.
+    [[nodiscard]] bool matches(std::string_view column, const std::string& text) const;
+    /// Whether the `versions` column, of public versions and specifiers, takes in `version`. An empty one takes all.
+    [[nodiscard]] bool covers(const Version& version) const;
+
+private:
+    const Views* columns_;
+    std::string_view line_;
+};
+
+/// The tables of data/, with users' rows ahead of the built-in ones.
+class Tables {
+public:
+    /// Adds the rows of a user's TOML file. Errors name the file and line.
+    void extend(const Value& document, const std::string& file);
+    const std::vector<Row>& operator[](std::string_view name) const;
+    /// All that users added, for cache keys.
+    [[nodiscard]] std::string additions() const;
+
+private:
+    struct Table {
+        Views columns;
+        std::vector<Row> rows;
+    };
+
+    Table& load(std::string_view name) const;
+
+    mutable std::map<std::string, Table, std::less<>> tables_;
+    std::deque<std::string> added_lines_;
+};
+
+}  // namespace wg

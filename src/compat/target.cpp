@@ -1,0 +1,137 @@
+#include "compat/target.hpp"
+
+#include "base/error.hpp"
+#include "compat/arch.hpp"
+
+namespace wg {
+namespace {
+
+/// Lower is more capable: NVIDIA before AMD before Intel, then the later architecture.
+std::pair<Runtime, int64_t> capability_order(const Card& card) {
+    const auto capability = Capability::parse(card.gpu->arch);
+    const std::string gfx = parse_gfx(card.gpu->arch);
+    const auto number = static_cast<int64_t>(gfx.empty() ? 0 : parse_number(gfx.substr(3), 16).value_or(0));
+    return {card.gpu->runtime, capability ? -capability->number() : -number};
+}
+
+Verdict runs_on_cpu(Tier tier, std::string code, std::string reason) {
+    Verdict verdict = Verdict::unsure(std::move(code), std::move(reason));
+    verdict.fit = Fit::cpu;
+    verdict.tier = tier;
+    return verdict;
+}
+
+}  // namespace
+
+Target::Target(std::vector<Host> hosts, const Facts& facts, bool match_toolkit)
+    : hosts_(std::move(hosts)), facts_(facts), match_toolkit_(match_toolkit), platform_(hosts_.at(0).platform) {
+    Cards integrated;
+    for (const Host& host : hosts_) {
+        const Host& first = hosts_.front();
+        if (host.platform.family() != platform_.family() || host.python.series() != first.python.series()) {
+            throw bad_input(fmt::format("{} (Python {}, {}) and {} (Python {}, {}) cannot share an environment",
+                                        first.name, first.python.series(), platform_.family(), host.name,
+                                        host.python.series(), host.platform.family()),
+                            "Resolve for each on its own.");
+        }
+        platform_.glibc = std::min(platform_.glibc, host.platform.glibc);
+        for (const Gpu& gpu : host.gpus) {
+            if (&*std::ranges::find(host.gpus, gpu) != &gpu) continue;
+            (facts.hardware.architecture(gpu.arch).integrated ? integrated : cards_).push_back({&host, &gpu});
+        }
+    }
+    if (cards_.empty()) cards_ = integrated;
+    if (platform_.os == Os::macos) cards_.clear();
+    std::ranges::stable_sort(cards_, {}, capability_order);
+    if (match_toolkit && toolkit().value_or(Stack()).version.size() == 0) {
+        throw bad_input("--match-toolkit needs a toolkit whose version is known, and the target has none",
+                        "Load its module, or name the build with --accelerator cu126.");
+    }
+}
+
+std::optional<Stack> Target::toolkit() const {
+    for (const Host& host : hosts_) {
+        if (host.toolkit) return host.toolkit;
+        if (host.rocm && host.has_gpu(Runtime::rocm)) return Stack{Runtime::rocm, *host.rocm};
+    }
+    return std::nullopt;
+}
+
+bool Target::only_integrated() const {
+    return !cards_.empty() && facts_.hardware.architecture(cards_.front().gpu->arch).integrated;
+}
+
+std::vector<Cards> Target::service_groups() const {
+    std::vector<Cards> groups = {cards_};
+    if (only_integrated()) {
+        groups.emplace_back();
+    } else if (hosts_.size() == 1) {
+        for (const Card& card : cards_) add_once(groups, Cards{card});
+    } else {
+        Cards best_of_each;
+        for (const Card& card : cards_) {
+            const bool host_served = std::ranges::find(best_of_each, card.host, &Card::host) != best_of_each.end();
+            if (!host_served || card.host->is_partition) best_of_each.push_back(card);
+        }
+        add_once(groups, best_of_each);
+    }
+    if (hosts_.size() == 1 && hosts_.front().is_partition) groups.resize(1);
+    return groups;
+}
+
+Verdict Target::judge_without_card(const Build& build) const {
+    const Host& host = hosts_.front();
+    if (!build.stack) return Verdict::unsure("unknown-build", "does not say which accelerator it is built for");
+    const Stack& stack = *build.stack;
+    if (!host.toolkit) {
+        // A CUDA build falls back to the CPU by design, and is all that the default index has for Linux.
+        return runs_on_cpu(stack.runtime == Runtime::cuda ? Tier::good : Tier::bad, "no-gpu",
+                           fmt::format("is for {} GPUs, and the target has none", vendor_title(stack.runtime)));
+    }
+    if (stack.runtime != host.toolkit->runtime) {
+        return Verdict::refuse("wrong-vendor",
+                               fmt::format("is for {} GPUs, and {} is for {}'s", vendor_title(stack.runtime),
+                                           host.toolkit_source, vendor_title(host.toolkit->runtime)));
+    }
+    Verdict verdict;
+    if (stack.runtime == Runtime::cuda) {
+        verdict = judge_driver(stack.version, host, false, facts_.hardware);
+    } else if (host.toolkit->version.size() > 0 && stack.version[0] > host.toolkit->version[0]) {
+        verdict =
+            Verdict::refuse("newer-than-toolkit",
+                            fmt::format("is newer than {}, and the GPU nodes' driver is unknown", host.toolkit_source),
+                            "Name the GPU with --gpu, or load a newer ROCm module.");
+    }
+    if (verdict.fit == Fit::native) verdict.fit = Fit::unknown;
+    return verdict;
+}
+
+Verdict Target::judge(const Build& build, const Cards& cards) const {
+    if (build.stack && !build.stack->is_gpu()) {
+        const bool wasteful = !cards.empty() || (cards_.empty() && wants_gpu() && platform_.os != Os::macos);
+        return wasteful ? runs_on_cpu(Tier::bad, "cpu-only", "would leave the GPU unused")
+                        : runs_on_cpu(Tier::good, {}, {});
+    }
+    Verdict worst = cards.empty() ? judge_without_card(build) : Verdict();
+    for (const Card& card : cards) {
+        Verdict verdict = judge_on_gpu(build, *card.gpu, *card.host, facts_.hardware);
+        if (hosts_.size() > 1 && !verdict.reason.empty()) verdict.reason += fmt::format(" (on {})", card.host->name);
+        if (std::tie(verdict.tier, verdict.fit) > std::tie(worst.tier, worst.fit)) std::swap(verdict, worst);
+        if (worst.tier == Tier::bad && verdict.tier != Tier::bad) continue;
+        for (const Notice& caution : verdict.cautions) add_once(worst.cautions, caution);
+        worst.driver_needed = std::max(worst.driver_needed, verdict.driver_needed);
+        worst.driver_in_full &= verdict.driver_in_full;
+    }
+    if (const auto loaded = toolkit(); match_toolkit_ && loaded && worst.tier != Tier::bad) {
+        const Stack series{loaded->runtime, loaded->version.size() > 2 ? loaded->version.series() : loaded->version};
+        if (!build.stack || !build.stack->overlaps(series)) {
+            worst.tier = Tier::bad;
+            worst.code = "toolkit-mismatch";
+            worst.reason = fmt::format("is not built for {}, as --match-toolkit demands", series.title());
+            worst.remedy = "Load the toolkit of a build that exists, or leave out --match-toolkit.";
+        }
+    }
+    return worst;
+}
+
+}  // namespace wg

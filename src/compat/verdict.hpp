@@ -1,0 +1,42 @@
+#pragma once
+
+#include "base/notice.hpp"
+#include "compat/build.hpp"
+#include "compat/facts.hpp"
+#include "compat/host.hpp"
+
+namespace wg {
+
+enum class Fit { native, jit, unknown, cpu, incompatible, any };
+
+std::string_view fit_name(Fit fit);
+
+/// How willingly a build is taken. Each is tried only when no better one gives an answer.
+enum class Tier { good, jit, unsure, bad };
+
+struct Verdict {
+    Fit fit = Fit::native;
+    Tier tier = Tier::good;
+    /// Stable, and listed in docs/verdicts.md. Empty for a good build.
+    std::string code;
+    /// Follows the build's name in a sentence: "is for AMD GPUs".
+    std::string reason;
+    /// A change to the machine that might make it run.
+    std::string remedy;
+    /// The oldest driver that runs it, where the host's is older or unknown.
+    std::optional<Dotted> driver_needed;
+    /// Whether the driver is as new as the build's CUDA.
+    bool driver_in_full = true;
+    /// What to say if the build is taken. Each message follows the build's name.
+    std::vector<Notice> cautions;
+
+    static Verdict refuse(std::string code, std::string reason, std::string remedy = {});
+    static Verdict unsure(std::string code, std::string reason);
+};
+
+/// Whether a GPU build runs on one card of `host`.
+Verdict judge_on_gpu(const Build& build, const Gpu& gpu, const Host& host, const HardwareFacts& facts);
+/// The part of that which needs no card: the driver, or what a loaded toolkit implies about it.
+Verdict judge_driver(const Dotted& cuda, const Host& host, bool datacenter, const HardwareFacts& facts);
+
+}  // namespace wg

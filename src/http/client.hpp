@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+
+#include "http/message.hpp"
+
+namespace wg {
+
+/// Runs many requests at once on reused connections, following redirects and retrying.
+class HttpClient {
+public:
+    explicit HttpClient(NetworkOptions options);
+    ~HttpClient();
+    HttpClient(const HttpClient&) = delete;
+    HttpClient& operator=(const HttpClient&) = delete;
+
+    /// Keeps the URL's login for later requests to its server, and returns the URL without it.
+    std::string take_login(std::string_view url);
+
+    void trust(const Strings& hosts) { append(options_.trusted_hosts, hosts); }
+
+    /// Only queues. `then` runs inside a later `wait_until`, and must not wait itself.
+    void start(HttpRequest request, std::function<void(HttpResponse)> then);
+    void wait_until(const std::function<bool()>& done);
+    HttpResponse fetch(HttpRequest request);
+    /// Streams a whole file to `sink`, showing progress on a terminal. Throws on failure.
+    void download(const std::string& url, const std::function<void(std::string_view)>& sink);
+
+    /// `work` runs each time before `wait_until` blocks.
+    void before_waiting(std::function<void()> work) { before_waiting_ = std::move(work); }
+    [[nodiscard]] const NetworkOptions& options() const { return options_; }
+
+private:
+    class Loop;
+
+    NetworkOptions options_;
+    /// By the URL that carried each.
+    std::map<std::string, std::string> logins_;
+    std::function<void()> before_waiting_;
+    std::unique_ptr<Loop> loop_;
+};
+
+}  // namespace wg

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+
+#include "base/text.hpp"
+#include "binary/byte_source.hpp"
+
+namespace wg {
+
+/// How to reach servers. The names are pip's.
+struct NetworkOptions {
+    std::string cert;
+    std::string client_cert;
+    std::string proxy;
+    /// `HTTP_PROXY`, which pip obeys and libcurl does not.
+    std::string plain_http_proxy;
+    std::string netrc;
+    /// `host` or `host:port`: plain HTTP is accepted, and certificates are not checked.
+    Strings trusted_hosts;
+    int timeout_seconds = 15;
+    int retries = 5;
+    bool offline = false;
+
+    [[nodiscard]] bool trusts(std::string_view url) const;
+};
+
+struct HttpRequest {
+    std::string url;
+    Strings headers;
+    /// `0-99` or `-100`.
+    std::string range;
+    bool compressed = false;
+    /// The largest body to accept.
+    uint64_t limit = UINT64_MAX;
+    /// Takes a successful body piece by piece, with its whole size or 0, instead of the response.
+    std::function<void(std::string_view, uint64_t)> sink;
+    /// The server is optional: give up on it within seconds if it shows no sign of life.
+    bool impatient = false;
+};
+
+struct HttpResponse {
+    /// After redirects.
+    std::string url;
+    long status = 0;
+    /// By lower-case name.
+    std::map<std::string, std::string, std::less<>> headers;
+    std::string body;
+    /// Why there is no whole response.
+    std::string failure;
+    bool too_large = false;
+    bool timed_out = false;
+
+    [[nodiscard]] bool is(long wanted) const { return failure.empty() && status == wanted; }
+    [[nodiscard]] std::string header(std::string_view name) const;
+    /// For how many seconds the response may be used without asking again.
+    [[nodiscard]] int64_t freshness() const;
+    /// The failure or the unwanted status, as an error about `subject`.
+    [[nodiscard]] Error error(const std::string& subject) const;
+};
+
+}  // namespace wg

@@ -1,0 +1,132 @@
+#include "http/transfer.hpp"
+
+#include "base/url.hpp"
+#include "config.hpp"
+#include "os/files.hpp"
+
+namespace wg {
+namespace {
+
+/// A server that sends less than this each second, for as long as the time-out, has stalled.
+constexpr long slowest_bytes_per_second = 200;
+
+}  // namespace
+
+Transfer::Transfer(CURLM* multi, const HttpRequest& request, const NetworkOptions& options, const std::string& login)
+    : multi_(multi), handle_(curl().easy_init()), request_(request) {
+    if (handle_ == nullptr) throw environment_error("libcurl has run out of memory");
+    response_.url = request.url;
+    set(CURLOPT_URL, encode_unsafe(request.url).c_str());
+    set(CURLOPT_USERAGENT, "wheelguard/" WG_VERSION);
+    set(CURLOPT_ERRORBUFFER, message_.data());
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_CONNECTTIMEOUT, static_cast<long>(options.timeout_seconds));
+    set(CURLOPT_LOW_SPEED_TIME, static_cast<long>(options.timeout_seconds));
+    set(CURLOPT_LOW_SPEED_LIMIT, slowest_bytes_per_second);
+    set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+#if LIBCURL_VERSION_NUM >= 0x075700
+    // Else abandoning a transfer waits for its name look-up.
+    set(CURLOPT_QUICK_EXIT, 1L);
+#endif
+    if (request.compressed) set(CURLOPT_ACCEPT_ENCODING, "");
+    if (!request.range.empty()) set(CURLOPT_RANGE, request.range.c_str());
+    for (const std::string& header : request.headers) headers_ = curl().slist_append(headers_, header.c_str());
+    set(CURLOPT_HTTPHEADER, headers_);
+    set_security(options, login);
+
+    set(CURLOPT_HEADERDATA, this);
+    set(
+        CURLOPT_HEADERFUNCTION, +[](char* data, size_t, size_t size, void* self) {
+            static_cast<Transfer*>(self)->take_header({data, size});
+            return size;
+        });
+    set(CURLOPT_WRITEDATA, this);
+    set(
+        CURLOPT_WRITEFUNCTION, +[](char* data, size_t, size_t size, void* self) {
+            return static_cast<Transfer*>(self)->take_body({data, size}) ? size : 0;
+        });
+    curl().multi_add_handle(multi_, handle_);
+}
+
+Transfer::~Transfer() {
+    curl().multi_remove_handle(multi_, handle_);
+    curl().easy_cleanup(handle_);
+    curl().slist_free_all(headers_);
+}
+
+void Transfer::set_security(const NetworkOptions& options, const std::string& login) {
+    const bool secure = url_scheme(request_.url) == "https";
+    if (!login.empty()) {
+        set(CURLOPT_USERNAME, percent_decode(before(login, ":")).c_str());
+        set(CURLOPT_PASSWORD, percent_decode(after(login, ":")).c_str());
+    } else if (!options.netrc.empty()) {
+        set(CURLOPT_NETRC, static_cast<long>(CURL_NETRC_OPTIONAL));
+        set(CURLOPT_NETRC_FILE, options.netrc.c_str());
+    }
+    if (!options.proxy.empty()) {
+        set(CURLOPT_PROXY, options.proxy.c_str());
+        set(CURLOPT_NOPROXY, "");
+    } else if (!secure && !options.plain_http_proxy.empty()) {
+        set(CURLOPT_PROXY, options.plain_http_proxy.c_str());
+    }
+    if (!secure) return;
+    // Waits to see whether the first connection multiplexes, instead of opening one for each request.
+    set(CURLOPT_PIPEWAIT, 1L);
+    if (!options.cert.empty()) {
+        const bool folder = is_directory(options.cert);
+        set(CURLOPT_CAINFO, folder ? nullptr : options.cert.c_str());
+        set(CURLOPT_CAPATH, folder ? options.cert.c_str() : nullptr);
+    }
+    if (!options.client_cert.empty()) set(CURLOPT_SSLCERT, options.client_cert.c_str());
+    if (options.trusts(request_.url)) {
+        set(CURLOPT_SSL_VERIFYPEER, 0L);
+        set(CURLOPT_SSL_VERIFYHOST, 0L);
+    }
+}
+
+void Transfer::take_header(std::string_view line) {
+    if (line.starts_with("HTTP/")) {
+        response_.headers.clear();
+        response_.status = static_cast<long>(parse_number(trim(before(after(line, " "), " "))).value_or(0));
+    } else if (contains(line, ":")) {
+        std::string& value = response_.headers[lower(before(line, ":"))];
+        value.append(value.empty() ? "" : ", ").append(trim(after(line, ":")));
+    } else {
+        length_ = parse_number(response_.header("content-length")).value_or(0);
+    }
+}
+
+bool Transfer::take_body(std::string_view piece) try {
+    constexpr uint64_t largest_error_page = 1 << 20;
+    const bool success = response_.status / 100 == 2;
+    received_ += piece.size();
+    if (std::max(received_, length_) > (success ? request_.limit : largest_error_page)) {
+        response_.too_large = true;
+        return false;
+    }
+    if (success && request_.sink) {
+        fed_sink_ = true;
+        request_.sink(piece, length_);
+    } else if (success) {
+        if (response_.body.empty()) response_.body.reserve(length_ + 64);
+        response_.body.append(piece);
+    }
+    return true;
+} catch (...) {
+    thrown_ = std::current_exception();  // No exception may cross libcurl.
+    return false;
+}
+
+HttpResponse Transfer::finish(CURLcode result) {
+    if (thrown_) std::rethrow_exception(thrown_);
+    response_.timed_out = result == CURLE_OPERATION_TIMEDOUT;
+    if (response_.too_large) {
+        if (response_.status / 100 == 2)
+            response_.failure = fmt::format("it exceeds the limit of {} MB", request_.limit >> 20);
+    } else if (result != CURLE_OK) {
+        response_.failure = message_[0] != 0 ? message_.data() : curl().easy_strerror(result);
+    }
+    return std::move(response_);
+}
+
+}  // namespace wg

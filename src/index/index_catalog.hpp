@@ -1,0 +1,69 @@
+#pragma once
+
+#include "index/layout.hpp"
+#include "index/metadata_store.hpp"
+#include "index/torch_index.hpp"
+
+namespace wg {
+
+struct CatalogOptions {
+    Layout layout;
+    /// The channels that could serve the target.
+    Strings channels;
+    std::string temporary_directory;
+    bool refresh = false;
+};
+
+/// Serves the resolver from real indexes. As in pip, all indexes are pooled, and none outranks another's versions.
+class IndexCatalog final : public Catalog {
+public:
+    IndexCatalog(CatalogOptions options, const PackageFacts& facts, HttpClient& http, Cache& cache, Notices& notices);
+
+    const Sources& sources(const std::string& name) override;
+    const Metadata& metadata(const Link& link) override { return metadata_.get(link); }
+    const DirectFile& direct(const std::string& url) override;
+    void when_listed(const std::string& name, std::function<void()> then) override {
+        lookup(name).then(std::move(then));
+    }
+    void when_described(const Link& link, std::function<void()> then) override {
+        metadata_.start(link, std::move(then));
+    }
+    void before_waiting(std::function<void()> work) override { http_.before_waiting(std::move(work)); }
+    [[nodiscard]] Strings places(const std::string& name) const override;
+
+    [[nodiscard]] const Layout& layout() const { return layout_; }
+
+private:
+    /// A page to ask, and the source that it will be.
+    struct Question {
+        Page* page;
+        Source source;
+        bool is_flat;
+    };
+
+    struct Lookup : Pending {
+        PackageRule rule;
+        std::vector<Question> questions;
+        Sources from_torch_index;
+        Sources sources;
+        size_t unanswered = 0;
+        bool last_resort = false;
+    };
+
+    Lookup& lookup(const std::string& name);
+    void ask(const std::string& name, Lookup& lookup, const std::string& url, SourceKind kind, bool is_flat);
+    void ask_torch_index(const std::string& name, Lookup& lookup);
+    void answered(const std::string& name, Lookup& lookup);
+
+    Layout layout_;
+    const PackageFacts& facts_;
+    HttpClient& http_;
+    Notices& notices_;
+    Pages pages_;
+    MetadataStore metadata_;
+    TorchIndex torch_index_;
+    std::unordered_map<std::string, Lookup> lookups_;
+    std::map<std::string, DirectFile> direct_files_;
+};
+
+}  // namespace wg

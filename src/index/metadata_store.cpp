@@ -1,0 +1,125 @@
+#include "index/metadata_store.hpp"
+
+#include "base/digest.hpp"
+#include "base/url.hpp"
+#include "index/archive_metadata.hpp"
+#include "index/remote_file.hpp"
+#include "os/files.hpp"
+
+namespace wg {
+namespace {
+
+/// The URL is part of it, so that one index cannot speak for another's files by quoting their hashes.
+std::string key_of(const Link& link) {
+    return fmt::format("metadata:{} {}", link.url, link.sha256);
+}
+
+}  // namespace
+
+MetadataStore::MetadataStore(HttpClient& http, Cache& cache, Notices& notices, std::string temporary_directory,
+                             bool refresh)
+    : http_(http),
+      cache_(cache),
+      notices_(notices),
+      temporary_directory_(std::move(temporary_directory)),
+      refresh_(refresh) {}
+
+MetadataStore::Entry& MetadataStore::entry(const Link& link) {
+    const auto [slot, is_new] = entries_.try_emplace(link.url);
+    Entry& entry = slot->second;
+    if (!is_new) return entry;
+    if (url_scheme(link.url) == "file") {
+        const std::string path = file_url_path(link.url);
+        entry.settle_after([&] {
+            entry.metadata = at_place(path, [&] {
+                if (is_directory(path)) return read_folder_metadata(path);
+                FileSource source(path);
+                return read_archive_metadata(source, link.filename);
+            });
+        });
+    } else if (!is_one_of(url_scheme(link.url), {"http", "https"})) {
+        entry.metadata.certainty = Certainty::unreadable;
+        entry.settle();
+    } else if (const auto saved = refresh_ && link.sha256.empty() ? std::nullopt : cache_.get(key_of(link))) {
+        entry.metadata = Metadata::load(*saved);
+        entry.settle();
+    } else {
+        entry.then([this, &entry, key = key_of(link)] {
+            if (!entry.error()) cache_.put(key, entry.metadata.save());
+        });
+        link.has_metadata&& link.filename.ends_with(".whl") ? fetch_metadata_file(link, entry)
+                                                            : fetch_ranges(link, entry);
+    }
+    return entry;
+}
+
+void MetadataStore::fetch_metadata_file(const Link& link, Entry& entry) {
+    const std::string_view query = after(link.url, "?");
+    const std::string url = fmt::format("{}.metadata{}{}", before(link.url, "?"), query.empty() ? "" : "?", query);
+    http_.start({.url = url, .compressed = true, .limit = largest_metadata},
+                [this, link, url, &entry](const HttpResponse& response) {
+                    if (response.is(403) || response.is(404)) {
+                        fetch_ranges(link, entry);
+                        return;
+                    }
+                    entry.settle_after([&] {
+                        if (!response.is(200)) throw response.error(url);
+                        if (!link.metadata_sha256.empty() && sha256(response.body) != link.metadata_sha256) {
+                            throw environment_error(url + " does not match the hash that the index gives for it");
+                        }
+                        try {
+                            entry.metadata = Metadata::parse(response.body);
+                        } catch (const Error& error) {
+                            throw error.at(url).as(Fault::environment);
+                        }
+                    });
+                });
+}
+
+void MetadataStore::fetch_ranges(const Link& link, Entry& entry) {
+    entry.needs_whole_file = !link.filename.ends_with(".whl");
+    if (entry.needs_whole_file) return;
+    RemoteFile::read_by_ranges(
+        http_, link,
+        [&entry, name = link.filename](ByteSource& source) { entry.metadata = read_archive_metadata(source, name); },
+        [&entry](RemoteFile::Outcome outcome, std::optional<Error> error) {
+            entry.needs_whole_file = outcome == RemoteFile::Outcome::needs_whole_file;
+            if (!entry.needs_whole_file) entry.settle(std::move(error));
+        });
+}
+
+void MetadataStore::fetch_whole(const Link& link, Entry& entry) {
+    if (link.filename.ends_with(".whl")) {
+        notices_.note("whole-download",
+                      fmt::format("{} serves neither metadata files nor ranges, so wheels were downloaded "
+                                  "to read their dependencies",
+                                  url_origin(link.url)));
+    }
+    const auto file = FileSource::temporary(temporary_directory_);
+    Sha256 hash;
+    http_.download(link.url, [&](std::string_view piece) {
+        file->append(piece);
+        hash.update(piece);
+    });
+    if (!link.sha256.empty() && hash.finish() != link.sha256)
+        throw environment_error(link.url + " does not match its hash");
+    try {
+        entry.metadata = read_archive_metadata(*file, link.filename);
+    } catch (const Error& error) {
+        throw error.at(link.url).as(Fault::environment);
+    }
+}
+
+void MetadataStore::start(const Link& link, std::function<void()> then) {
+    entry(link).then(std::move(then));
+}
+
+const Metadata& MetadataStore::get(const Link& link) {
+    Entry& found = entry(link);
+    http_.wait_until([&] { return found.ready() || found.needs_whole_file; });
+    if (!found.ready()) found.settle_after([&] { fetch_whole(link, found); });
+    found.throw_if_failed();
+    return found.metadata;
+}
+
+}  // namespace wg

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "cache/cache.hpp"
+#include "http/client.hpp"
+#include "index/pending.hpp"
+#include "packaging/listing.hpp"
+#include "packaging/metadata.hpp"
+
+namespace wg {
+
+/// Gets a file's metadata the cheapest way: the cache, the index's `.metadata` file, ranges, the whole file.
+class MetadataStore {
+public:
+    /// With `refresh`, what is cached for a file that has no hash is read again.
+    MetadataStore(HttpClient& http, Cache& cache, Notices& notices, std::string temporary_directory, bool refresh);
+
+    /// Does not wait. `then` runs only if the metadata can be had without fetching the whole file.
+    void start(const Link& link, std::function<void()> then);
+    const Metadata& get(const Link& link);
+
+private:
+    struct Entry : Pending {
+        Metadata metadata;
+        bool needs_whole_file = false;
+    };
+
+    Entry& entry(const Link& link);
+    void fetch_metadata_file(const Link& link, Entry& entry);
+    void fetch_ranges(const Link& link, Entry& entry);
+    void fetch_whole(const Link& link, Entry& entry);
+
+    HttpClient& http_;
+    Cache& cache_;
+    Notices& notices_;
+    std::string temporary_directory_;
+    bool refresh_;
+    std::unordered_map<std::string, Entry> entries_;
+};
+
+}  // namespace wg

@@ -1,0 +1,182 @@
+#include "index/pages.hpp"
+
+#include "base/bytes.hpp"
+#include "base/digest.hpp"
+#include "base/url.hpp"
+#include "index/page_parser.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+#include "packaging/filename.hpp"
+#include "packaging/name.hpp"
+
+namespace wg {
+namespace {
+
+constexpr uint64_t largest_page = uint64_t{256} << 20;
+/// Servers seldom say for how long a page will stay missing. This is as long as PyPI's pages stay fresh.
+constexpr int64_t absence_lifetime = 600;
+
+std::string page_key(const std::string& url) {
+    return "page:" + url;
+}
+
+std::string chunks_prefix(const std::string& url) {
+    return "links:" + url + "\n";
+}
+
+std::vector<Link> parse_page(HttpResponse& response) {
+    const std::string type = lower(before(response.header("content-type"), ";"));
+    if (type.ends_with("json")) return parse_json_page(std::move(response.body), response.url);
+    if (type.empty() || type.ends_with("html") || contains(response.body, "<a "))
+        return parse_html_page(response.body, response.url);
+    throw bad_input(fmt::format("it is {}, not an index page", type));
+}
+
+}  // namespace
+
+const Listing* Page::listing(const std::string& project) {
+    auto found = listings_.find(project);
+    if (found != listings_.end()) return &found->second;
+    if (const auto links = links_.find(project); links != links_.end()) {
+        return &listings_.try_emplace(project, project, std::move(links->second)).first->second;
+    }
+    const auto head = heads_.find(project);
+    if (head == heads_.end()) return nullptr;
+    const auto load_chunk = [this, project](size_t chunk) {
+        auto bytes = cache_->get(chunk_key(project, chunk));
+        if (!bytes) throw CacheIncomplete();
+        return std::move(*bytes);
+    };
+    return &listings_.emplace(project, Listing::load(head->second, load_chunk)).first->second;
+}
+
+std::string Page::chunk_key(const std::string& project, size_t chunk) const {
+    return fmt::format("{}{} {} {}", chunks_prefix(url_), stamp_, project, chunk);
+}
+
+void Page::take(std::vector<Link> links, const std::string& project) {
+    exists_ = true;
+    if (!project.empty()) {
+        links_[project] = std::move(links);
+        return;
+    }
+    for (Link& link : links) {
+        if (const auto name = Filename::parse(link.filename))
+            links_[normalize_name(name->project)].push_back(std::move(link));
+    }
+}
+
+std::string Page::save() const {
+    ByteWriter out;
+    out.write(fetched_).write(fresh_for_).write(exists_).text(etag_).text(modified_).text(stamp_);
+    for (const auto& [project, head] : heads_) out.text(project).text(head);
+    return out.take();
+}
+
+void Page::load(std::string_view record) {
+    ByteReader in(record);
+    const auto fetched = in.read<int64_t>();
+    if (fetched < fetched_) return;
+    fetched_ = fetched;
+    fresh_for_ = in.read<int64_t>();
+    exists_ = in.read<uint8_t>() != 0;
+    for (std::string* field : {&etag_, &modified_, &stamp_}) *field = in.text();
+    heads_.clear();
+    while (!in.rest().empty()) {
+        std::string& head = heads_[std::string(in.text())];
+        head = in.text();
+    }
+}
+
+Page& Pages::get(const PageRequest& request) {
+    const auto [slot, is_new] = pages_.try_emplace(request.url);
+    Page& page = slot->second;
+    if (!is_new) return page;
+    page.cache_ = &cache_;
+    page.url_ = request.url;
+    if (url_scheme(request.url) == "file") {
+        page.settle_after([&] { at_place(file_url_path(request.url), [&] { read_local(request, page); }); });
+        return page;
+    }
+    for (const auto& record : {cache_.get(page_key(request.url)), cache_.get_from_site(page_key(request.url))}) {
+        if (record) page.load(*record);
+    }
+    const bool cached = page.fetched_ != 0;
+    const int64_t age = seconds_now() - page.fetched_;
+    if (cached && (http_.options().offline || (!refresh_ && age >= 0 && age < page.fresh_for_))) {
+        page.settle();
+    } else {
+        fetch(request, page, cached);
+    }
+    return page;
+}
+
+void Pages::read_local(const PageRequest& request, Page& page) {
+    const std::string path = file_url_path(request.url);
+    const bool folder = is_directory(path);
+    std::vector<Link> links;
+    if (!folder && !exists(path)) return;
+    if (!folder && is_archive_name(path)) {
+        links.push_back(link_to(request.url, request.url));
+    } else if (!folder) {
+        links = parse_html_page(read_file(path), request.url);
+    } else if (!request.project.empty() && exists(path + "/index.html")) {
+        links = parse_html_page(read_file(path + "/index.html"), join_url(request.url, "index.html"));
+    } else {
+        for (const std::string& name : list_directory(path)) {
+            const std::string url = join_url(request.url, percent_encode(name));
+            if (name.ends_with(".html")) append(links, parse_html_page(read_file(file_url_path(url)), url));
+            if (is_archive_name(name)) links.push_back({.filename = name, .url = url});
+        }
+    }
+    page.take(std::move(links), request.project);
+}
+
+void Pages::fetch(const PageRequest& request, Page& page, bool cached) {
+    Strings headers = {
+        "Accept: application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"};
+    if (refresh_) headers.emplace_back("Cache-Control: max-age=0");
+    if (cached && !page.etag_.empty()) headers.push_back("If-None-Match: " + page.etag_);
+    if (cached && page.etag_.empty() && !page.modified_.empty())
+        headers.push_back("If-Modified-Since: " + page.modified_);
+    http_.start({.url = request.url,
+                 .headers = std::move(headers),
+                 .compressed = true,
+                 .limit = largest_page,
+                 .impatient = request.impatient},
+                [this, request, &page](HttpResponse response) {
+                    page.timed_out_ = response.timed_out;
+                    page.settle_after([&] { receive(request, std::move(response), page); });
+                });
+}
+
+void Pages::receive(const PageRequest& request, HttpResponse response, Page& page) {
+    const bool absent = response.is(404) || response.is(410) || (response.is(403) && request.forbidden_means_absent);
+    const bool unchanged = response.is(304) && page.exists_;
+    if (!absent && !unchanged && !response.is(200)) throw response.error(request.url);
+    page.fetched_ = seconds_now();
+    page.fresh_for_ = absent && request.forbidden_means_absent ? absence_lifetime : response.freshness();
+    if (!unchanged) {
+        page.exists_ = false;
+        page.heads_.clear();
+        page.etag_ = absent ? "" : response.header("etag");
+        page.modified_ = absent ? "" : response.header("last-modified");
+        page.stamp_ = fmt::format("{:x}-{:x}", checksum(response.body), response.body.size());
+        try {
+            if (!absent) page.take(parse_page(response), request.project);
+        } catch (const Error& error) {
+            throw error.at(request.url).as(Fault::environment);
+        }
+        cache_.erase_prefix(chunks_prefix(request.url));
+        // The listing is loaded back from what is saved, so that a cold run and a warm one read the same bytes.
+        for (auto& [project, links] : std::exchange(page.links_, {})) {
+            Listing listing(project, std::move(links));
+            page.heads_[project] = listing.save_head();
+            for (auto& [index, chunk] : listing.take_chunks())
+                cache_.put(page.chunk_key(project, index), std::move(chunk));
+        }
+    }
+    cache_.put(page_key(request.url), page.save());
+}
+
+}  // namespace wg

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "cache/cache.hpp"
+#include "http/client.hpp"
+#include "index/pending.hpp"
+#include "packaging/listing.hpp"
+
+namespace wg {
+
+struct PageRequest {
+    /// With no login.
+    std::string url;
+    /// Empty for a find-links page, which lists many.
+    std::string project;
+    /// The torch index answers 403 for a page that it lacks.
+    bool forbidden_means_absent = false;
+    bool impatient = false;
+};
+
+/// An index page or a folder of files.
+class Page : public Pending {
+public:
+    /// Null if the page has no file of the project.
+    const Listing* listing(const std::string& project);
+    [[nodiscard]] bool exists() const { return exists_; }
+    [[nodiscard]] bool timed_out() const { return timed_out_; }
+
+private:
+    friend class Pages;
+
+    [[nodiscard]] std::string save() const;
+    void load(std::string_view record);
+    void take(std::vector<Link> links, const std::string& project);
+    [[nodiscard]] std::string chunk_key(const std::string& project, size_t chunk) const;
+
+    Cache* cache_ = nullptr;
+    std::string url_;
+    bool exists_ = false;
+    bool timed_out_ = false;
+    int64_t fetched_ = 0;
+    int64_t fresh_for_ = 0;
+    std::string etag_;
+    std::string modified_;
+    /// Tells one version of the page from another.
+    std::string stamp_;
+    std::map<std::string, std::string> heads_;
+    /// Of a local folder, which is not cached: its links, by project, until each is asked for.
+    std::map<std::string, std::vector<Link>> links_;
+    std::map<std::string, Listing> listings_;
+};
+
+/// Fetches pages, through the cache, each once.
+class Pages {
+public:
+    /// With `refresh`, a cached page is checked with its server however fresh it is.
+    Pages(HttpClient& http, Cache& cache, bool refresh) : http_(http), cache_(cache), refresh_(refresh) {}
+
+    /// Starts the work and does not wait.
+    Page& get(const PageRequest& request);
+
+private:
+    static void read_local(const PageRequest& request, Page& page);
+    void fetch(const PageRequest& request, Page& page, bool cached);
+    void receive(const PageRequest& request, HttpResponse response, Page& page);
+
+    HttpClient& http_;
+    Cache& cache_;
+    bool refresh_;
+    std::map<std::string, Page> pages_;
+};
+
+}  // namespace wg

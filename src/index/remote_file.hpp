@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+
+#include "http/client.hpp"
+#include "packaging/listing.hpp"
+
+namespace wg {
+
+/// The parts of a remote archive that have been fetched by HTTP range. Reading any other part throws `Gap`.
+class RemoteFile : public ByteSource {
+public:
+    struct Gap {
+        uint64_t offset;
+        uint64_t length;
+    };
+
+    enum class Outcome { done, needs_whole_file };
+    using Then = std::function<void(Outcome, std::optional<Error>)>;
+
+    /// Runs `read` again and again, fetching what it lacked each time, until it gets through. Does not wait.
+    static void read_by_ranges(HttpClient& http, const Link& link, std::function<void(ByteSource&)> read, Then then);
+
+    RemoteFile(HttpClient& http, const Link& link, std::function<void(ByteSource&)> read, Then then);
+
+    [[nodiscard]] uint64_t size() const override { return size_; }
+    void will_read(uint64_t offset, uint64_t length) override { expected_ = {offset, length}; }
+
+private:
+    std::string read_inside(uint64_t offset, uint64_t length) override;
+    static void request(const std::shared_ptr<RemoteFile>& file, const std::string& range, uint64_t length);
+    static void receive(const std::shared_ptr<RemoteFile>& file, HttpResponse response, bool suffix);
+    static void advance(const std::shared_ptr<RemoteFile>& file);
+
+    HttpClient& http_;
+    std::string url_;
+    uint64_t size_;
+    std::function<void(ByteSource&)> read_;
+    Then then_;
+    std::map<uint64_t, std::string> parts_;
+    Gap expected_{};
+    int requests_ = 0;
+};
+
+}  // namespace wg

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "compat/package_facts.hpp"
+#include "index/pages.hpp"
+#include "resolve/catalog.hpp"
+
+namespace wg {
+
+/// The index of GPU builds. It is optional: where it cannot be reached, the catalogue in data/ stands in.
+class TorchIndex {
+public:
+    /// `channels` are those to ask one by one, on a mirror that has no page for all of them.
+    TorchIndex(std::string url, Strings channels, const PackageFacts& facts, Pages& pages, Cache& cache,
+               Notices& notices, bool refresh);
+
+    /// Does not wait, and never fails.
+    void find(const std::string& name, const std::function<void(Sources)>& then);
+    /// Gives the warnings that `find` held back, once the package is really needed.
+    void report(const std::string& name, const Sources& sources);
+
+private:
+    void fan_out(const std::string& name, const std::function<void(Sources)>& then);
+    Sources fall_back(const std::string& name, const Page* failed);
+    Page& page(const std::string& folder, const std::string& name);
+
+    std::string url_;
+    Strings channels_;
+    const PackageFacts& facts_;
+    Pages& pages_;
+    Cache& cache_;
+    Notices& notices_;
+    bool refresh_;
+    /// Why each package's page could not be had.
+    std::map<std::string, std::string> failures_;
+    bool warned_ = false;
+    std::map<std::string, Listing> catalogue_;
+};
+
+/// What data/ knows the torch index at `url` to hold of one package.
+Listing catalogue_listing(const PackageFacts& facts, const std::string& name, const std::string& url);
+
+}  // namespace wg

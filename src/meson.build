@@ -1,0 +1,45 @@
+config = configuration_data()
+config.set_quoted('WG_VERSION', meson.project_version())
+config.set_quoted('WG_DEFAULT_INDEX', default_index)
+config.set10('WG_LINK_CURL', link_curl)
+configure_file(output: 'config.hpp', configuration: config)
+
+sources = files(
+  'base/digest.cpp', 'base/dotted.cpp', 'base/encoding.cpp', 'base/json.cpp', 'base/quoting.cpp', 'base/text.cpp',
+  'base/toml.cpp', 'base/url.cpp', 'base/value.cpp',
+  'packaging/filename.cpp', 'packaging/input.cpp', 'packaging/listing.cpp', 'packaging/marker.cpp',
+  'packaging/metadata.cpp', 'packaging/name.cpp', 'packaging/platform.cpp', 'packaging/pyproject.cpp',
+  'packaging/requirement.cpp', 'packaging/requirements_file.cpp', 'packaging/specifier.cpp', 'packaging/tags.cpp',
+  'packaging/version.cpp',
+  'binary/inflate.cpp', 'binary/tar.cpp', 'binary/zip.cpp',
+  'pubgrub/solver.cpp',
+  'compat/arch.cpp', 'compat/hardware_facts.cpp', 'compat/host.cpp', 'compat/modules.cpp',
+  'compat/package_facts.cpp', 'compat/profile.cpp', 'compat/stack.cpp', 'compat/table.cpp', 'compat/target.cpp',
+  'compat/verdict.cpp',
+  'resolve/answer.cpp', 'resolve/choice.cpp', 'resolve/explanation.cpp', 'resolve/graph.cpp', 'resolve/identify.cpp',
+  'resolve/ladder.cpp', 'resolve/losers.cpp', 'resolve/matrix.cpp', 'resolve/prefetcher.cpp', 'resolve/project.cpp',
+  'resolve/projects.cpp', 'resolve/resolver.cpp', 'resolve/selector.cpp', 'resolve/suggestions.cpp',
+  'report/host_report.cpp', 'report/install_plan.cpp', 'report/matrix_report.cpp', 'report/page.cpp',
+  'report/pylock.cpp', 'report/resolution_report.cpp',
+  'os/files.cpp', 'os/process.cpp', 'os/terminal.cpp',
+  'cache/cache.cpp', 'cache/database.cpp',
+  'http/client.cpp', 'http/curl.cpp', 'http/message.cpp', 'http/transfer.cpp',
+  'index/archive_metadata.cpp', 'index/html_page.cpp', 'index/index_catalog.cpp', 'index/json_page.cpp',
+  'index/layout.cpp', 'index/metadata_store.cpp', 'index/pages.cpp', 'index/remote_file.cpp',
+  'index/torch_index.cpp',
+  'probe/amd.cpp', 'probe/hardware.cpp', 'probe/interpreter.cpp', 'probe/nvidia.cpp', 'probe/nvml.cpp',
+  'probe/pci.cpp', 'probe/root.cpp', 'probe/software.cpp',
+  'app/hosts.cpp', 'app/invocation.cpp', 'app/library.cpp', 'app/options.cpp', 'app/pip_config.cpp',
+  'app/requests.cpp', 'app/resolving.cpp', 'app/settings.cpp',
+)
+cli_sources = files(
+  'cli/builds.cpp', 'cli/cache.cpp', 'cli/commands.cpp', 'cli/console.cpp', 'cli/host.cpp', 'cli/main.cpp',
+  'cli/parse.cpp', 'cli/resolve.cpp',
+)
+
+includes = include_directories('.', '../include')
+wheelguard_dep = declare_dependency(
+  link_with: static_library('wheelguard', sources, embedded_data, include_directories: includes, dependencies: deps),
+  include_directories: includes,
+  dependencies: deps,
+)

@@ -1,0 +1,202 @@
+#include "os/files.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
+#include <utility>
+
+#include "base/encoding.hpp"
+
+namespace wg {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t largest_text_file = size_t{256} << 20;
+
+std::optional<struct stat> status_of(const std::string& path) {
+    struct stat status{};
+    return ::stat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
+}
+
+Error cannot_write(const std::string& path) {
+    return environment_error(fmt::format("cannot write {}: {}", path, system_error()));
+}
+
+}  // namespace
+
+void Descriptor::reset(int number) {
+    if (const int old = std::exchange(number_, number); old >= 0) ::close(old);
+}
+
+bool Descriptor::write(std::string_view bytes) const {
+    while (!bytes.empty()) {
+        const ssize_t written = ::write(number_, bytes.data(), bytes.size());
+        if (written < 0 && errno != EINTR) return false;
+        if (written > 0) bytes.remove_prefix(static_cast<size_t>(written));
+    }
+    return true;
+}
+
+std::string system_error() {
+    return std::generic_category().message(errno);
+}
+
+std::optional<std::string> try_read_file(const std::string& path) {
+    const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file.is_open()) return std::nullopt;
+    std::string content;
+    std::array<char, 16384> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    while (content.size() <= largest_text_file) {
+        const ssize_t count = ::read(file.get(), buffer.data(), buffer.size());
+        if (count == 0) return content;
+        if (count < 0 && errno != EINTR) return std::nullopt;
+        if (count > 0) content.append(buffer.data(), static_cast<size_t>(count));
+    }
+    errno = EFBIG;
+    return std::nullopt;
+}
+
+std::string read_file(const std::string& path) {
+    auto content = try_read_file(path);
+    if (!content) throw bad_input(fmt::format("cannot read {}: {}", path, system_error()));
+    return std::move(*content);
+}
+
+std::string read_text_file(const std::string& path) {
+    const std::string bytes = read_file(path);
+    return at_place(path, [&] { return decode_text(bytes); });
+}
+
+void write_atomically(const std::string& path, std::string_view content) {
+    const auto old = status_of(path);
+    if (old && !S_ISREG(old->st_mode)) {
+        const Descriptor device(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
+        if (!device.is_open() || !device.write(content)) throw cannot_write(path);
+        return;
+    }
+    const std::string target = real_path(path);
+    std::string draft = target + ".XXXXXX";
+    const Descriptor file(::mkostemp(draft.data(), O_CLOEXEC));
+    if (!file.is_open()) throw cannot_write(path);
+    const mode_t mask = ::umask(0);
+    ::umask(mask);
+    if (::fchmod(file.get(), old ? old->st_mode & 0777 : 0666 & ~mask) != 0 || !file.write(content) ||
+        ::fsync(file.get()) != 0 || ::rename(draft.c_str(), target.c_str()) != 0) {
+        const int cause = errno;
+        ::unlink(draft.c_str());
+        errno = cause;
+        throw cannot_write(path);
+    }
+}
+
+void make_directories(const std::string& path) {
+    std::error_code error;
+    fs::create_directories(path, error);
+    if (error && !is_directory(path))
+        throw environment_error(fmt::format("cannot create {}: {}", path, error.message()));
+}
+
+void remove_tree(const std::string& path) {
+    std::error_code error;
+    fs::remove_all(path, error);
+    if (error) throw environment_error(fmt::format("cannot remove {}: {}", path, error.message()));
+}
+
+bool exists(const std::string& path) {
+    return status_of(path).has_value();
+}
+
+bool is_directory(const std::string& path) {
+    const auto status = status_of(path);
+    return status && S_ISDIR(status->st_mode);
+}
+
+bool is_executable(const std::string& path) {
+    return ::access(path.c_str(), X_OK) == 0 && !is_directory(path);
+}
+
+uint64_t file_size(const std::string& path) {
+    const auto status = status_of(path);
+    return status ? static_cast<uint64_t>(status->st_size) : 0;
+}
+
+std::string file_stamp(const std::string& path) {
+    const auto status = status_of(path);
+    return status ? fmt::format("{}:{}:{}.{}", status->st_ino, status->st_size, status->st_mtim.tv_sec,
+                                status->st_mtim.tv_nsec)
+                  : "";
+}
+
+std::string absolute_path(const std::string& path) {
+    std::error_code error;
+    std::string result = fs::absolute(path, error).lexically_normal().string();
+    if (result.size() > 1 && result.ends_with('/')) result.pop_back();
+    return error ? path : result;
+}
+
+std::string real_path(const std::string& path) {
+    std::error_code error;
+    const fs::path result = fs::canonical(path, error);
+    return error ? path : result.string();
+}
+
+std::string read_link(const std::string& path) {
+    std::error_code error;
+    return fs::read_symlink(path, error).string();
+}
+
+Strings list_directory(const std::string& path) {
+    Strings names;
+    const std::unique_ptr<DIR, int (*)(DIR*)> directory(::opendir(path.c_str()), ::closedir);
+    while (const dirent* entry = directory ? ::readdir(directory.get()) : nullptr) {
+        if (!is_one_of(entry->d_name, {".", ".."})) names.emplace_back(entry->d_name);
+    }
+    std::ranges::sort(names);
+    return names;
+}
+
+bool is_on_local_filesystem(const std::string& path) {
+    // From linux/magic.h: ext4, XFS, btrfs, tmpfs, overlayfs, F2FS; and ZFS.
+    constexpr std::array<uint32_t, 7> local = {0xEF53,     0x58465342, 0x9123683E, 0x01021994,
+                                               0x794C7630, 0xF2F52010, 0x2FC12FC1};
+    struct statfs info{};
+    return ::statfs(path.c_str(), &info) == 0 && has(local, static_cast<uint32_t>(info.f_type));
+}
+
+FileSource::FileSource(const std::string& path) : file_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    if (!file_.is_open()) throw bad_input("cannot read it: " + system_error());
+    size_ = file_size(path);
+}
+
+std::unique_ptr<FileSource> FileSource::temporary(const std::string& directory) {
+    std::unique_ptr<FileSource> source(new FileSource());
+    std::string name = directory + "/wheelguard-XXXXXX";
+    source->file_.reset(::mkostemp(name.data(), O_CLOEXEC));
+    if (!source->file_.is_open()) throw cannot_write("a temporary file in " + directory);
+    ::unlink(name.c_str());
+    return source;
+}
+
+void FileSource::append(std::string_view bytes) {
+    if (!file_.write(bytes)) throw cannot_write("a temporary file");
+    size_ += bytes.size();
+}
+
+std::string FileSource::read_inside(uint64_t offset, uint64_t length) {
+    std::string bytes(length, '\0');
+    for (size_t done = 0; done < length;) {
+        const ssize_t count = ::pread(file_.get(), &bytes[done], length - done, static_cast<off_t>(offset + done));
+        if (count == 0) throw bad_input("the file is cut short");
+        if (count < 0 && errno != EINTR) throw bad_input("cannot read it: " + system_error());
+        if (count > 0) done += static_cast<size_t>(count);
+    }
+    return bytes;
+}
+
+}  // namespace wg

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <memory>
+
+#include "base/text.hpp"
+#include "binary/byte_source.hpp"
+
+namespace wg {
+
+/// An open file, closed on destruction.
+class Descriptor {
+public:
+    explicit Descriptor(int number = -1) : number_(number) {}
+    Descriptor(const Descriptor&) = delete;
+    Descriptor& operator=(const Descriptor&) = delete;
+    ~Descriptor() { close(); }
+
+    [[nodiscard]] int get() const { return number_; }
+    [[nodiscard]] bool is_open() const { return number_ >= 0; }
+    void reset(int number);
+    void close() { reset(-1); }
+    /// False, with errno set, if not all was written.
+    [[nodiscard]] bool write(std::string_view bytes) const;
+
+private:
+    int number_;
+};
+
+/// What errno says.
+std::string system_error();
+
+/// Reads to the end, whatever size the file claims. Throws bad input, naming the file.
+std::string read_file(const std::string& path);
+/// As `read_file`, decoded to UTF-8 whichever way an editor saved it.
+std::string read_text_file(const std::string& path);
+/// Nothing if the file cannot be read.
+std::optional<std::string> try_read_file(const std::string& path);
+
+/// Readers see the old file or the new one, never a part. A link is followed, and a device is written in place.
+void write_atomically(const std::string& path, std::string_view content);
+void make_directories(const std::string& path);
+void remove_tree(const std::string& path);
+
+bool exists(const std::string& path);
+bool is_directory(const std::string& path);
+bool is_executable(const std::string& path);
+uint64_t file_size(const std::string& path);
+/// Changes whenever the file is replaced or written; empty if there is no such file.
+std::string file_stamp(const std::string& path);
+/// Without `.` and `..`, but with its links.
+std::string absolute_path(const std::string& path);
+/// With its links resolved, or as given if it does not exist.
+std::string real_path(const std::string& path);
+/// The target of a link, or nothing.
+std::string read_link(const std::string& path);
+/// Sorted names, or none if the directory cannot be read.
+Strings list_directory(const std::string& path);
+/// Whether all who can reach `path` share one kernel, so that locks and shared memory work.
+bool is_on_local_filesystem(const std::string& path);
+
+class FileSource : public ByteSource {
+public:
+    explicit FileSource(const std::string& path);
+    /// An empty file that has no name, and so cannot outlive the process.
+    static std::unique_ptr<FileSource> temporary(const std::string& directory);
+
+    [[nodiscard]] uint64_t size() const override { return size_; }
+    void append(std::string_view bytes);
+
+private:
+    FileSource() = default;
+    std::string read_inside(uint64_t offset, uint64_t length) override;
+
+    Descriptor file_;
+    uint64_t size_ = 0;
+};
+
+}  // namespace wg

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <chrono>
+
+#include "base/text.hpp"
+#include "base/variables.hpp"
+
+namespace wg {
+
+Variables current_variables();
+/// Empty if the user has none.
+std::string home_directory(const Variables& variables);
+std::string temporary_directory(const Variables& variables);
+std::string node_name();
+std::string own_executable();
+/// Seconds since 1970.
+int64_t seconds_now();
+
+/// The path of `name` on PATH, or nothing. A name with a slash is only checked.
+std::string find_program(const std::string& name, const Variables& variables);
+
+struct Finished {
+    /// As a shell gives it: 128 plus the number of a fatal signal, and 127 if it could not be started.
+    int status = 0;
+    bool timed_out = false;
+    std::string out;
+    std::string err;
+
+    [[nodiscard]] bool ok() const { return status == 0 && !timed_out; }
+};
+
+/// Runs `command`, whose first word is a path, with no input. At the deadline it is killed and not waited for,
+/// since a process that is stuck in a driver never ends.
+Finished run_captured(const Strings& command, const Variables& variables, std::chrono::milliseconds deadline);
+/// The same for a function, which runs in a forked child and returns its output.
+Finished run_isolated(const std::function<std::string()>& work, std::chrono::milliseconds deadline);
+
+}  // namespace wg

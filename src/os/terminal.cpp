@@ -1,0 +1,53 @@
+#include "os/terminal.hpp"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "base/quoting.hpp"
+#include "os/files.hpp"
+
+namespace wg {
+namespace {
+
+constexpr std::string_view clear_line = "\r\x1b[K";
+
+bool is_terminal(Stream stream) {
+    return ::isatty(static_cast<int>(stream)) == 1;
+}
+
+}  // namespace
+
+bool wants_colour(Stream stream, const Variables& variables) {
+    return variables["NO_COLOR"].empty() && variables["TERM"] != "dumb" && is_terminal(stream);
+}
+
+size_t terminal_width(Stream stream) {
+    winsize size{};
+    return ::ioctl(static_cast<int>(stream), TIOCGWINSZ, &size) == 0 && size.ws_col >= 40 ? size.ws_col : 120;
+}
+
+void print(Stream stream, std::string_view text) {
+    FILE* file = stream == Stream::out ? stdout : stderr;
+    const bool written = std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0;
+    if (!written && stream == Stream::out) throw environment_error("cannot write the output: " + system_error());
+}
+
+Progress::Progress(std::string label) : label_(std::move(label)), enabled_(is_terminal(Stream::err)) {}
+
+Progress::~Progress() {
+    if (enabled_) std::fputs(std::string(clear_line).c_str(), stderr);
+}
+
+void Progress::update(uint64_t done, uint64_t total) {
+    const auto now = std::chrono::steady_clock::now();
+    if (!enabled_ || now - shown_ < std::chrono::milliseconds(100)) return;
+    shown_ = now;
+    const auto megabytes = [](uint64_t bytes) { return fmt::format("{:.1f}", static_cast<double>(bytes) / 1e6); };
+    const std::string count = total == 0 ? megabytes(done) : megabytes(done) + " of " + megabytes(total);
+    print(Stream::err,
+          fmt::format("{}{}  {} MB", clear_line, printable(label_).substr(0, terminal_width(Stream::err) - 24), count));
+}
+
+}  // namespace wg

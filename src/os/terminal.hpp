@@ -1,0 +1,35 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "base/variables.hpp"
+
+namespace wg {
+
+enum class Stream { out = 1, err = 2 };
+
+bool wants_colour(Stream stream, const Variables& variables);
+/// 120 where the stream is no terminal.
+size_t terminal_width(Stream stream);
+/// Throws if the results cannot be written, as on a full disk.
+void print(Stream stream, std::string_view text);
+
+/// A line on a terminal's stderr that counts bytes, and is gone when the work is done.
+class Progress {
+public:
+    explicit Progress(std::string label);
+    ~Progress();
+    Progress(const Progress&) = delete;
+    Progress& operator=(const Progress&) = delete;
+
+    /// `total` is 0 if unknown.
+    void update(uint64_t done, uint64_t total);
+
+private:
+    std::string label_;
+    bool enabled_;
+    std::chrono::steady_clock::time_point shown_;
+};
+
+}  // namespace wg

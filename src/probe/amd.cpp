@@ -1,0 +1,85 @@
+#include <unistd.h>
+
+#include "compat/arch.hpp"
+#include "probe/hardware.hpp"
+
+namespace wg {
+namespace {
+
+constexpr const char* kfd_nodes = "/sys/class/kfd/kfd/topology/nodes";
+
+struct KfdNode {
+    std::string slot;
+    uint64_t device = 0;
+    std::string arch;
+};
+
+/// The nodes that are GPUs. One that a cgroup hides cannot be read, and is left out.
+std::vector<KfdNode> read_kfd(const Root& root) {
+    std::vector<KfdNode> nodes;
+    for (const std::string& name : root.list(kfd_nodes)) {
+        const std::string text = "\n" + root.read(fmt::format("{}/{}/properties", kfd_nodes, name));
+        const auto number = [&](std::string_view key) {
+            return parse_number(trim(before(after(text, fmt::format("\n{} ", key)), "\n"))).value_or(0);
+        };
+        if (number("simd_count") == 0) continue;
+        const uint64_t location = number("location_id");
+        const auto target = static_cast<unsigned>(number("gfx_target_version"));
+        // The partitions of one card differ only in the function number.
+        nodes.push_back(
+            {fmt::format("{:04x}:{:02x}:{:02x}", number("domain"), location >> 8 & 0xFF, location >> 3 & 0x1F),
+             number("device_id"), target == 0 ? "" : gfx_name(target / 10000, target / 100 % 100, target % 100)});
+    }
+    std::ranges::stable_sort(nodes, {}, &KfdNode::slot);
+    return nodes;
+}
+
+}  // namespace
+
+void detect_amd(const Probe& probe, const std::vector<PciGpu>& devices, Host& host) {
+    constexpr uint64_t amd = 0x1002;
+    const Root& root = probe.root;
+    std::map<uint64_t, std::string> names;
+    const auto add = [&](uint64_t device, const std::string& arch) {
+        if (!names.contains(device)) names[device] = pci_name(root, {{}, Runtime::rocm, amd, device, {}});
+        host.gpus.push_back({Runtime::rocm, names[device], arch.empty() ? probe.facts.arch_of_pci(amd, device) : arch});
+    };
+    const std::vector<KfdNode> nodes = read_kfd(root);
+    for (const KfdNode& node : nodes) add(node.device, node.arch);
+    if (!nodes.empty()) host.sources.try_emplace("gpus", kfd_nodes);
+
+    bool driven = !nodes.empty();
+    for (const PciGpu& device : devices) {
+        // Old servers' display chips have AMD's number too, so without a KFD node only known devices count.
+        if (device.runtime != Runtime::rocm || probe.facts.arch_of_pci(amd, device.device).empty()) continue;
+        if (std::ranges::count(nodes, before(device.slot, "."), &KfdNode::slot) > 0) continue;
+        add(device.device, {});
+        driven |= device.driver == "amdgpu";
+    }
+    const auto discrete = [&](const Gpu& gpu) {
+        return gpu.runtime == Runtime::rocm && !probe.facts.architecture(gpu.arch).integrated;
+    };
+    if (std::ranges::none_of(host.gpus, discrete)) return;
+
+    if (!driven) {
+        host.driver_problems["amd"] = "amdgpu does not drive the card";
+        host.notices.warn("no-driver", "no ROCm build can use the AMD GPU: amdgpu does not drive it");
+    } else if (!root.exists("/dev/kfd") && probe.in_container()) {
+        host.notices.warn("container-without-gpu",
+                          "this container cannot reach the machine's GPU, which is the target all the same. "
+                          "Run it with --device /dev/kfd --device /dev/dri");
+    } else if (!root.exists("/dev/kfd") || (root.is_live() && ::access("/dev/kfd", R_OK | W_OK) != 0)) {
+        host.notices.warn("device-unreachable",
+                          "ROCm needs /dev/kfd, which cannot be opened. Usually the group 'render' gives access");
+    }
+    const auto first = std::ranges::find_if(host.gpus, discrete);
+    const auto is_amd = [](const Gpu& gpu) { return gpu.runtime == Runtime::rocm; };
+    if (std::ranges::count_if(host.gpus, is_amd) > std::ranges::count_if(host.gpus, discrete)) {
+        host.notices.note(
+            "integrated-gpu",
+            fmt::format("the integrated GPU is ignored. If torch trips over it, set ROCR_VISIBLE_DEVICES={}",
+                        std::count_if(host.gpus.begin(), first, is_amd)));
+    }
+}
+
+}  // namespace wg

@@ -1,0 +1,63 @@
+#include "probe/hardware.hpp"
+
+#include <unistd.h>
+
+#include "os/files.hpp"
+#include "os/process.hpp"
+
+namespace wg {
+namespace {
+
+/// Most PCs have an Intel display, so only the chips that the XPU builds support count.
+void detect_intel(const Probe& probe, const std::vector<PciGpu>& devices, Host& host) {
+    bool driven = false;
+    for (const PciGpu& device : devices) {
+        const std::string arch =
+            device.runtime == Runtime::xpu ? probe.facts.arch_of_pci(device.vendor, device.device) : "";
+        if (arch.empty()) continue;
+        host.gpus.push_back({Runtime::xpu, pci_name(probe.root, device), arch});
+        host.sources.try_emplace("gpus", "/sys/bus/pci/devices");
+        driven |= is_one_of(device.driver, {"i915", "xe"});
+    }
+    if (!host.has_gpu(Runtime::xpu)) return;
+    if (!driven) {
+        host.driver_problems["intel"] = "neither i915 nor xe drives the card";
+    } else if (probe.root.find_library("libze_intel_gpu.so.1", probe.variables).empty()) {
+        host.notices.warn("driver-library-missing",
+                          "Intel's GPU runtime, libze_intel_gpu.so.1, is not installed: XPU builds need it");
+    }
+}
+
+}  // namespace
+
+bool Probe::in_container() const {
+    return root.exists("/.dockerenv") || root.exists("/run/.containerenv") ||
+           !variables.first_of({"APPTAINER_CONTAINER", "SINGULARITY_CONTAINER", "KUBERNETES_SERVICE_HOST"}).empty();
+}
+
+void detect_hardware(const Probe& probe, Host& host) {
+    const std::vector<PciGpu> devices = list_pci_gpus(probe.root);
+    detect_nvidia(probe, devices, host);
+    detect_amd(probe, devices, host);
+    detect_intel(probe, devices, host);
+    host.sources.try_emplace("gpus", "/sys/bus/pci/devices");
+}
+
+std::string hardware_fingerprint(const Probe& probe) {
+    const Root& root = probe.root;
+    std::string text = fmt::format("{} {} {}\n", node_name(), probe.may_ask_driver, probe.in_container());
+    for (const char* path : {"/proc/sys/kernel/random/boot_id", "/sys/module/nvidia/version",
+                             "/proc/driver/nvidia/version", "/sys/class/kfd/kfd/topology/generation_id"}) {
+        text += root.first_line(path) + "\n";
+    }
+    for (const char* path : {"/dev/nvidiactl", "/dev/kfd", "/dev/dxg", "/dev/dri"})
+        text += ::access(path, R_OK) == 0 ? '1' : '0';
+    // ldconfig rewrites its cache whenever a driver's libraries are installed.
+    text += file_stamp("/etc/ld.so.cache") + file_stamp("/usr/lib/wsl/lib/libcuda.so.1") +
+            join(root.list("/proc/driver/nvidia/gpus"), " ");
+    for (const char* name : {"LOADEDMODULES", "LD_LIBRARY_PATH", "PATH", "SLURM_JOB_ID"})
+        text += "\n" + probe.variables[name];
+    return text;
+}
+
+}  // namespace wg

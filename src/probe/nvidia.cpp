@@ -1,0 +1,142 @@
+#include "probe/hardware.hpp"
+#include "probe/nvml.hpp"
+
+namespace wg {
+namespace {
+
+constexpr const char* proc_gpus = "/proc/driver/nvidia/gpus";
+
+void read_driver_version(const Root& root, Host& host) {
+    for (const char* path : {"/sys/module/nvidia/version", "/proc/driver/nvidia/version"}) {
+        const std::string line = root.first_line(path);
+        for (const std::string_view word : words(line)) {
+            host.driver = contains(word, ".") ? Dotted::parse(word) : std::nullopt;
+            if (!host.driver) continue;
+            host.sources["driver"] = path;
+            return;
+        }
+    }
+}
+
+std::string model_in_proc(const Root& root, const std::string& slot) {
+    const std::string text = root.read(fmt::format("{}/{}/information", proc_gpus, slot));
+    const std::string_view model = trim(before(after(text, "Model:"), "\n"));
+    return std::string(model == "Unknown" ? "" : model);
+}
+
+bool detect_jetson(const Probe& probe, Host& host) {
+    const Root& root = probe.root;
+    const std::string release = root.first_line("/etc/nv_tegra_release");
+    const std::string arch = probe.facts.arch_of_soc(root.read("/proc/device-tree/compatible"));
+    if (release.empty() && arch.empty()) return false;
+    // "# R36 (release), REVISION: 4.3, GCID: ..."
+    host.l4t = Dotted::parse(
+        fmt::format("{}.{}", before(after(release, "R"), " "), before(after(release, "REVISION: "), ",")));
+    const std::string model(before(root.read("/proc/device-tree/model"), std::string_view("\0", 1)));
+    host.gpus.push_back({Runtime::cuda, model.empty() ? "NVIDIA Jetson" : model, arch});
+    host.sources["gpus"] = "/proc/device-tree";
+    return true;
+}
+
+void detect_cards(const Probe& probe, const std::vector<PciGpu>& devices, Host& host) {
+    Strings slots = probe.root.list(proc_gpus);
+    std::string foreign_driver;
+    for (const PciGpu& device : devices) {
+        if (device.runtime != Runtime::cuda) continue;
+        // A card that is passed through to a guest is not this machine's, if this machine has others.
+        if (host.driver && device.driver == "vfio-pci") continue;
+        std::erase(slots, device.slot);
+        const std::string model = model_in_proc(probe.root, device.slot);
+        host.gpus.push_back({Runtime::cuda, model.empty() ? pci_name(probe.root, device) : model,
+                             probe.facts.arch_of_pci(device.vendor, device.device)});
+        host.sources["gpus"] = model.empty() ? "/sys/bus/pci/devices" : proc_gpus;
+        if (!device.driver.empty()) foreign_driver = device.driver;
+    }
+    for (const std::string& slot : slots) {
+        const std::string model = model_in_proc(probe.root, slot);
+        host.gpus.push_back({Runtime::cuda, model.empty() ? "NVIDIA GPU" : model, {}});
+        host.sources["gpus"] = proc_gpus;
+    }
+    if (host.gpus.empty() || host.driver || foreign_driver == "nvidia") return;
+    host.driver_problems["nvidia"] = foreign_driver.empty()
+                                         ? "no driver is loaded for the card"
+                                         : fmt::format("{} drives the card, not NVIDIA's driver", foreign_driver);
+}
+
+void ask_driver(const Probe& probe, Host& host) {
+    const DriverAnswer answer = ask_nvidia_driver(probe.variables);
+    if (answer.hung)
+        host.notices.warn("driver-hangs", "NVIDIA's driver did not answer in time; CUDA programs may hang too");
+    if (answer.gpus.empty()) return;
+    host.gpus = answer.gpus;
+    host.sources["gpus"] = answer.source;
+    host.driver_problems.clear();
+    if (host.driver) return;
+    host.driver = answer.driver;
+    host.sources["driver"] = answer.source;
+}
+
+void check_libraries(const Probe& probe, Host& host) {
+    const std::string library = probe.root.find_library("libcuda.so.1", probe.variables);
+    const auto version = Dotted::parse(after(after_last(library, '/'), "libcuda.so."));
+    const bool numbered = version && (*version)[0] > 1 && host.driver;
+    if (contains(library, "/stubs/")) {
+        host.notices.warn(
+            "stub-libcuda",
+            fmt::format("the loader would take the stub {} for the driver. Take its folder off LD_LIBRARY_PATH",
+                        library));
+    } else if (probe.in_container() &&
+               (library.empty() || !probe.root.exists(host.wsl ? "/dev/dxg" : "/dev/nvidiactl"))) {
+        host.notices.warn("container-without-gpu",
+                          "this container cannot reach the machine's GPU, which is the target all the same. "
+                          "Run it with --gpus all, or --nv for Apptainer");
+    } else if (library.empty()) {
+        host.notices.warn("driver-library-missing",
+                          "NVIDIA's kernel driver is loaded, but its libcuda.so.1 was not found");
+    } else if (numbered && contains(library, "/compat") && version > host.driver) {
+        host.cuda_compat = version;
+        host.sources["cuda_compat"] = library;
+    } else if (numbered && version != host.driver && !host.wsl && !host.l4t) {
+        host.notices.warn(
+            "driver-library-mismatch",
+            fmt::format("the loaded driver is {}, but libcuda is {}: no build will use the GPU until they match. "
+                        "After an upgrade, reboot",
+                        host.driver->text(), version->text()));
+    }
+}
+
+}  // namespace
+
+void detect_nvidia(const Probe& probe, const std::vector<PciGpu>& devices, Host& host) {
+    const Root& root = probe.root;
+    read_driver_version(root, host);
+    if (!detect_jetson(probe, host)) detect_cards(probe, devices, host);
+    host.wsl = contains(lower(root.first_line("/proc/sys/kernel/osrelease")), "microsoft") && root.exists("/dev/dxg");
+    const bool wsl_driver = host.wsl && !root.find_library("libcuda.so.1", probe.variables).empty();
+    // Sandboxes such as gVisor pass the device through and show nothing of it in /sys.
+    const bool hidden_card = host.gpus.empty() && (wsl_driver || root.exists("/dev/nvidiactl"));
+
+    const auto lacks_arch = [](const Gpu& gpu) { return gpu.arch.empty(); };
+    const bool gaps = host.gpus.empty() || !host.driver || std::ranges::any_of(host.gpus, lacks_arch);
+    const bool has_software =
+        hidden_card || !host.gpus.empty() || !root.find_library("libnvidia-ml.so.1", probe.variables).empty();
+    if (probe.may_ask_driver && gaps && has_software && !host.l4t) ask_driver(probe, host);
+    if (host.gpus.empty() && hidden_card) {
+        host.gpus.push_back({Runtime::cuda, "NVIDIA GPU", {}});
+        host.sources["gpus"] = wsl_driver ? "/dev/dxg and libcuda.so.1" : "/dev/nvidiactl";
+    }
+    for (Gpu& gpu : host.gpus) {
+        if (gpu.arch.empty()) gpu.arch = probe.facts.find_gpu(gpu.name).value_or(Gpu()).arch;
+        if (gpu.arch.empty())
+            host.notices.warn("unknown-gpu",
+                              fmt::format("the architecture of the {} is unknown. Name it with --gpu", gpu.name));
+    }
+    if (const auto problem = host.driver_problems.find("nvidia"); problem != host.driver_problems.end()) {
+        host.notices.warn("no-driver",
+                          fmt::format("no CUDA build can use {}: {}", host.gpus.front().title(), problem->second));
+    } else if (!host.gpus.empty()) {
+        check_libraries(probe, host);
+    }
+}
+
+}  // namespace wg

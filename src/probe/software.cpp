@@ -1,0 +1,137 @@
+#include "probe/software.hpp"
+
+#include <gnu/libc-version.h>
+#include <sys/utsname.h>
+
+#include "compat/arch.hpp"
+#include "compat/modules.hpp"
+
+namespace wg {
+namespace {
+
+void detect_root_libc(const Root& root, Host& host) {
+    Platform& platform = host.platform;
+    for (const std::string& name : root.list("/lib")) {
+        if (!name.starts_with("ld-musl-") || !root.find_library("libc.so.6", {}).empty()) continue;
+        // musl states its version only when run. 1.2 has been current since 2020.
+        platform.musl = Dotted(1, 2);
+        platform.glibc.reset();
+        if (is_one_of(before(name.substr(8), "."), {"x86_64", "aarch64"}))
+            platform.machine = before(name.substr(8), ".");
+        host.sources["libc"] = "/lib/" + name;
+        return;
+    }
+    const std::string path = root.find_library("libc.so.6", {});
+    const std::string bytes = root.read(path);
+    auto version = Dotted::parse_prefix(after(after(bytes, "GNU C Library"), "release version "));
+    if (!version) version = Dotted::parse_prefix(after(after_last(path, '/'), "libc-"));
+    if (!version) return;
+    platform.glibc = version->series();
+    host.sources["libc"] = path;
+
+    // ELF's e_machine, or else the folder of a multiarch layout.
+    const int machine = bytes.starts_with("\177ELF") && bytes.size() > 18 ? static_cast<unsigned char>(bytes[18]) : 0;
+    for (const auto& [number, name] : {std::pair(62, "x86_64"), {183, "aarch64"}, {21, "ppc64le"}}) {
+        if (machine == number || contains(path, name) || platform.kernel.ends_with(name)) platform.machine = name;
+    }
+}
+
+std::optional<Dotted> toolkit_version_in(const Root& root, const std::string& folder) {
+    if (folder.empty()) return std::nullopt;
+    const std::string json = root.read(folder + "/version.json");
+    const auto version = Dotted::parse_prefix(after(after(after(json, "\"cuda\""), "\"version\""), "\""));
+    return version ? version : Dotted::parse_prefix(after(root.read(folder + "/version.txt"), "CUDA Version "));
+}
+
+void detect_toolkit(const Root& root, const Variables& variables, const Facts& facts, bool any_toolkit, Host& host) {
+    const ModuleFacts modules = read_modules(host.modules, facts);
+    const auto take = [&](Runtime runtime, const std::optional<Dotted>& version, const std::string& source) {
+        if (host.toolkit || !version) return;
+        host.toolkit = Stack{runtime, runtime == Runtime::cuda && version->size() > 2 ? version->series() : *version};
+        const bool same = modules.toolkit && modules.toolkit->overlaps(*host.toolkit);
+        host.toolkit_source = same ? modules.toolkit_module : source;
+        host.sources["toolkit"] = source;
+    };
+    const auto take_variable = [&](Runtime runtime, const std::string& name) {
+        take(runtime, Dotted::parse_prefix(after_last(variables[name], '_')), name + "=" + variables[name]);
+    };
+    // Where both vendors' modules are loaded, the card decides.
+    const bool amd_only = host.has_gpu(Runtime::rocm) && !host.has_gpu(Runtime::cuda);
+    for (const char* name : {"EBVERSIONCUDA", "EBVERSIONCUDACORE", "CRAY_CUDATOOLKIT_VERSION"}) {
+        if (!amd_only) take_variable(Runtime::cuda, name);
+    }
+    for (const char* name : {"EBVERSIONROCM", "CRAY_ROCM_VERSION"}) take_variable(Runtime::rocm, name);
+    if (modules.toolkit && modules.toolkit->version.size() > 1)
+        take(modules.toolkit->runtime, modules.toolkit->version, "LOADEDMODULES");
+    if (any_toolkit || (modules.toolkit && modules.toolkit->runtime == Runtime::cuda)) {
+        for (const char* name : {"CUDA_HOME", "CUDA_PATH", "EBROOTCUDA", "NVHPC_CUDA_HOME"}) {
+            take(Runtime::cuda, toolkit_version_in(root, variables[name]), fmt::format("{}={}", name, variables[name]));
+        }
+        if (!variables["NVHPC_ROOT"].empty())
+            take(Runtime::cuda, toolkit_version_in(root, variables["NVHPC_ROOT"] + "/cuda"), "NVHPC_ROOT");
+    }
+    if (!modules.toolkit) take_variable(Runtime::cuda, "CUDA_VERSION");
+    if (!modules.toolkit) take_variable(Runtime::rocm, "ROCM_VERSION");
+}
+
+void detect_rocm(const Root& root, const Variables& variables, Host& host) {
+    Strings folders = {variables["ROCM_PATH"], "/opt/rocm"};
+    const bool from_module = host.toolkit && host.toolkit->runtime == Runtime::rocm && host.toolkit->version.size() > 0;
+    if (from_module) folders.pop_back();
+    std::map<Dotted, std::string, std::greater<>> side_by_side;
+    for (const std::string& name : from_module ? Strings() : root.list("/opt")) {
+        if (const auto version = Dotted::parse(after(name, "rocm-"))) side_by_side[*version] = "/opt/" + name;
+    }
+    for (const auto& [version, folder] : side_by_side) folders.push_back(folder);
+    for (const std::string& folder : folders) {
+        if (folder.empty() || host.rocm) continue;
+        host.rocm = Dotted::parse_prefix(root.first_line(folder + "/.info/version"));
+        if (host.rocm) host.sources["rocm"] = folder + "/.info/version";
+    }
+    if (!host.rocm && host.toolkit && from_module) host.rocm = host.toolkit->version;
+
+    const std::string& pose = variables["HSA_OVERRIDE_GFX_VERSION"];
+    if (const auto number = Dotted::parse(pose); number && host.has_gpu(Runtime::rocm)) {
+        const auto part = [&](size_t i) { return static_cast<unsigned>((*number)[i]); };
+        host.gfx_override = gfx_name(part(0), part(1), part(2));
+        host.notices.note("gfx-override",
+                          fmt::format("HSA_OVERRIDE_GFX_VERSION={} makes the GPU pose as {}, so builds are judged "
+                                      "for that. AMD does not support this",
+                                      pose, host.gfx_override));
+    }
+}
+
+}  // namespace
+
+void detect_platform(const Root& root, Host& host) {
+    utsname names{};
+    ::uname(&names);
+    host.platform.machine = names.machine;
+    host.platform.kernel = root.is_live() ? names.release : root.first_line("/proc/sys/kernel/osrelease");
+    host.platform.glibc = Dotted::parse_prefix(::gnu_get_libc_version());
+    host.sources["libc"] = "this machine's C library";
+    if (!root.is_live()) detect_root_libc(root, host);
+}
+
+void detect_environment(const Root& root, const Variables& variables, const Facts& facts, bool any_toolkit,
+                        Host& host) {
+    host.modules = to_strings(words(variables["LOADEDMODULES"], ":"));
+    if (!host.modules.empty()) host.sources["modules"] = "LOADEDMODULES";
+    detect_toolkit(root, variables, facts, any_toolkit, host);
+    detect_rocm(root, variables, host);
+    const std::string& visible = variables["CUDA_VISIBLE_DEVICES"];
+    if (host.has_gpu(Runtime::cuda) && variables.is_set("CUDA_VISIBLE_DEVICES") &&
+        is_one_of(visible, {"", "-1", "NoDevFiles"})) {
+        host.notices.warn(
+            "gpus-hidden",
+            fmt::format(
+                "CUDA_VISIBLE_DEVICES='{}' hides every GPU from programs; the build is chosen for them all the same",
+                visible));
+    }
+}
+
+std::optional<Python> python_in_root(const Root& root) {
+    return Python::parse(after(after_last(root.resolve("/usr/bin/python3"), '/'), "python"));
+}
+
+}  // namespace wg

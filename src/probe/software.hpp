@@ -1,0 +1,17 @@
+#pragma once
+
+#include "compat/facts.hpp"
+#include "compat/host.hpp"
+#include "probe/root.hpp"
+
+namespace wg {
+
+/// The processor, the C library and the kernel.
+void detect_platform(const Root& root, Host& host);
+/// Loaded modules, the toolkit that they or a container select, ROCm, and variables that hide or disguise GPUs.
+/// With `any_toolkit`, CUDA_HOME counts although no module set it.
+void detect_environment(const Root& root, const Variables& variables, const Facts& facts, bool any_toolkit, Host& host);
+/// The version of a root's own python3, from its file names.
+std::optional<Python> python_in_root(const Root& root);
+
+}  // namespace wg

@@ -1,0 +1,111 @@
+#include "report/install_plan.hpp"
+
+#include "base/quoting.hpp"
+#include "base/url.hpp"
+
+namespace wg {
+namespace {
+
+/// pip expands `${NAME}` and cuts at ` #`, even inside quotes.
+std::string inert_url(std::string_view url) {
+    return replace_all(encode_unsafe(without_login(url)), "${", "%24%7B");
+}
+
+}  // namespace
+
+std::string exact_requirement(const ResolvedPackage& package, bool with_extras) {
+    const std::string name = with_extras && !package.extras.empty()
+                                 ? fmt::format("{}[{}]", package.name, join(package.extras, ","))
+                                 : package.name;
+    if (package.pin != Pin::url) return name + (package.pin == Pin::identity ? "===" : "==") + package.version;
+    // A project that states no name was given one here, which pip would take for a contradiction.
+    if (package.version.empty() && package.link.url.starts_with("file:") && package.extras.empty())
+        return inert_url(package.link.url);
+    const bool hashed = !package.link.sha256.empty() && !contains(package.link.url, "#");
+    return fmt::format("{} @ {}{}", name, inert_url(package.link.url), hashed ? "#sha256=" + package.link.sha256 : "");
+}
+
+Strings extra_pages(const Resolution& resolution) {
+    Strings pages;
+    for (const ResolvedPackage& package : resolution.packages) {
+        if (package.pin == Pin::url) continue;
+        if (package.source == SourceKind::torch_index) add_once(pages, package.page);
+        if (package.source == SourceKind::catalogue)
+            add_once(pages, fmt::format("{}/{}/", before_last(package.link.url, '/'), package.name));
+    }
+    return pages;
+}
+
+std::vector<InstallerOption> source_options(const Resolution& resolution, const IndexOptions& options) {
+    std::vector<InstallerOption> result;
+    const auto add = [&](const char* flag, const Location& location) {
+        const std::string url = without_login(location.url);
+        const auto replaced = [&](const Rewrite& rewrite) {
+            return rewrite.name.empty() && url.starts_with(rewrite.from);
+        };
+        const auto supplies = [&](const ResolvedPackage& package) { return package.page.starts_with(url); };
+        const bool idle =
+            std::ranges::any_of(resolution.rewrites, replaced) && std::ranges::none_of(resolution.packages, supplies);
+        if (location.origin != Origin::pip_configuration && !idle) add_once(result, InstallerOption(flag, url));
+    };
+    if (options.no_index) result.emplace_back("--no-index", "");
+    if (!options.no_index && options.index) add("--index-url", *options.index);
+    for (const Location& location : options.no_index ? std::vector<Location>() : options.extra_indexes)
+        add("--extra-index-url", location);
+    for (const Location& location : options.find_links) add("-f", location);
+    for (const std::string& page : extra_pages(resolution)) add_once(result, InstallerOption("-f", page));
+    for (const std::string& host : options.trusted_hosts) add_once(result, InstallerOption("--trusted-host", host));
+    // A name undoes `:all:` only if it comes after it.
+    const Strings& only = options.formats.only_binary_names();
+    const Strings& none = options.formats.no_binary_names();
+    std::vector<InstallerOption> formats = {{"--only-binary", join(only, ",")}, {"--no-binary", join(none, ",")}};
+    if (has(none, ":all:")) std::swap(formats[0], formats[1]);
+    std::ranges::copy_if(formats, std::back_inserter(result),
+                         [](const InstallerOption& option) { return !option.second.empty(); });
+    return result;
+}
+
+Strings pip_command(const Resolution& resolution, const IndexOptions& options, bool no_deps) {
+    Strings command = {"pip", "install"};
+    for (const ResolvedPackage& package : resolution.packages) {
+        if (package.editable) command.emplace_back("-e");
+        if (package.requested || package.needs_pin) command.push_back(exact_requirement(package, true));
+    }
+    if (no_deps) command.emplace_back("--no-deps");
+    if (options.prereleases) command.emplace_back("--pre");
+    for (const auto& [flag, value] : source_options(resolution, options)) {
+        command.push_back(flag);
+        if (!value.empty()) command.push_back(value);
+    }
+    return command;
+}
+
+std::string comments(const Strings& lines) {
+    std::string text;
+    // pip reads "coding:" in a first comment as the file's encoding.
+    for (const std::string& line : lines)
+        text += fmt::format("# {}\n",
+                            replace_all(replace_all(printable(line), "coding:", "coding :"), "coding=", "coding ="));
+    return text;
+}
+
+std::string option_line(const InstallerOption& option) {
+    const auto& [flag, value] = option;
+    if (value.empty()) return flag + "\n";
+    return fmt::format(
+        "{} {}\n", flag,
+        url_scheme(value).empty() ? shell_quote(printable(value)) : replace_all(inert_url(value), "'", "%27"));
+}
+
+std::string requirements_text(const Resolution& resolution, const IndexOptions& options, const Strings& header,
+                              bool with_hashes) {
+    std::string text = comments(header);
+    for (const InstallerOption& option : source_options(resolution, options)) text += option_line(option);
+    for (const ResolvedPackage& package : resolution.packages) {
+        text += package.editable ? "-e " + inert_url(package.link.url) : exact_requirement(package, false);
+        text += with_hashes ? fmt::format(" \\\n    --hash=sha256:{}\n", package.link.sha256) : "\n";
+    }
+    return text;
+}
+
+}  // namespace wg

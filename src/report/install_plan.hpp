@@ -1,0 +1,31 @@
+#pragma once
+
+#include "packaging/input.hpp"
+#include "resolve/resolution.hpp"
+
+// How to tell pip to install a resolution.
+namespace wg {
+
+/// A requirement that selects the package's file: `torch==1.9.0+cu111`, or `torch @ URL` where no version does.
+std::string exact_requirement(const ResolvedPackage& package, bool with_extras);
+
+using InstallerOption = std::pair<std::string, std::string>;
+
+/// The `-f` pages that an installer needs besides the sources that the user named.
+Strings extra_pages(const Resolution& resolution);
+/// The user's own sources, less those in pip's configuration, and then `extra_pages`. No URL has a login.
+std::vector<InstallerOption> source_options(const Resolution& resolution, const IndexOptions& options);
+
+/// `pip install …`, which pins only what pip might choose differently.
+Strings pip_command(const Resolution& resolution, const IndexOptions& options, bool no_deps);
+
+/// A requirements file that pins every package. `header` becomes comments.
+std::string requirements_text(const Resolution& resolution, const IndexOptions& options, const Strings& header,
+                              bool with_hashes);
+
+/// Each line as a `#` comment, which no text can break out of.
+std::string comments(const Strings& lines);
+/// An option as a line of a requirements file.
+std::string option_line(const InstallerOption& option);
+
+}  // namespace wg

@@ -1,0 +1,145 @@
+#include "report/resolution_report.hpp"
+
+#include "base/quoting.hpp"
+#include "compat/profile.hpp"
+
+namespace wg {
+namespace {
+
+Value package_json(const ResolvedPackage& package) {
+    return Value::object({{"name", package.name},
+                          {"version", Value::text_or_null(package.version)},
+                          {"build", Value::text_or_null(package.build)},
+                          {"fit", fit_name(package.fit)},
+                          {"verified", package.verified()},
+                          {"inferred", package.inferred},
+                          {"complete", package.dependencies != Certainty::unreadable},
+                          {"filename", package.link.filename},
+                          {"url", package.link.url},
+                          {"sha256", Value::text_or_null(package.link.sha256)},
+                          {"requested", package.requested},
+                          {"needed_by", package.needed_by}});
+}
+
+std::string reason_text(const Strings& lines) {
+    std::string text;
+    for (const std::string& line : lines)
+        text.append(text.empty() || text.ends_with(':') ? "" : ";").append(text.empty() ? "" : " ").append(trim(line));
+    return mask_logins(text);
+}
+
+Cells package_row(const ResolvedPackage& package) {
+    Cells row = {package.name, package.version.empty() ? "(from source)" : package.version};
+    if (package.build.empty()) return row;
+    Cell fit = fit_cell(package.fit);
+    if (!contains(package.version, "+")) fit.text = fmt::format("{} build, {}", package.build, fit.text);
+    if (package.inferred) fit.text += " (inferred)";
+    if (!package.verified()) fit.text += " (unverified)";
+    row.push_back(fit);
+    return row;
+}
+
+void write_rejected(TextPage& page, const Resolution& resolution, bool explain) {
+    std::vector<const RejectedBuild*> shown;
+    for (const RejectedBuild& build : resolution.rejected) {
+        if (explain || (build.of_chosen_release && build.name == resolution.lead)) shown.push_back(&build);
+    }
+    std::vector<Cells> rows;
+    for (const RejectedBuild* build : shown) {
+        const bool tagged = contains(build->version, "+");
+        std::string title = tagged ? "+" + std::string(after(build->version, "+")) : build->build + " (untagged)";
+        if (explain)
+            title = fmt::format("{} {}{}{}", build->name, before(build->version, "+"), tagged ? "" : " ", title);
+        const bool trap = build->sorts_first && build->of_chosen_release && build->code != "outranked";
+        const std::string reason = build->reason + (trap ? ". pip would pick it from this index." : ".");
+        if (!explain && !rows.empty() && rows.back()[1].text.starts_with(reason)) {
+            rows.back()[0].text += ", " + title;
+        } else {
+            rows.push_back({title, reason});
+        }
+    }
+    if (!rows.empty()) page.heading("Passed over").table(rows);
+}
+
+}  // namespace
+
+Cell fit_cell(Fit fit) {
+    static const std::array<Cell, 6> cells = {{{"runs natively", Colour::green},
+                                               {"runs through PTX, slow to start", Colour::yellow},
+                                               {"not known to run", Colour::yellow},
+                                               {"runs on the CPU", Colour::yellow},
+                                               {"does not run here", Colour::red},
+                                               {"runs anywhere", Colour::plain}}};
+    return cells.at(static_cast<size_t>(fit));
+}
+
+Value resolution_json(const Resolution& resolution, const std::vector<Host>& hosts, const Strings& command) {
+    constexpr std::array<std::string_view, 3> statuses = {"ok", "rewritten", "refused"};
+    Value packages = Value::array();
+    Value rewrites = Value::array();
+    Value rejected = Value::array();
+    Value profiles = Value::array();
+    for (const ResolvedPackage& package : resolution.packages) packages.push(package_json(package));
+    for (const Rewrite& rewrite : resolution.rewrites)
+        rewrites.push(Value::object({{"from", rewrite.from}, {"to", rewrite.to}, {"reason", rewrite.reason}}));
+    for (const RejectedBuild& build : resolution.rejected) {
+        rejected.push(Value::object({{"name", build.name},
+                                     {"version", build.version},
+                                     {"build", build.build},
+                                     {"code", build.code},
+                                     {"reason", build.reason}}));
+    }
+    for (const Host& host : hosts) profiles.push(write_profile(host));
+    const auto is_complete = [](const ResolvedPackage& package) {
+        return package.dependencies != Certainty::unreadable;
+    };
+    Strings suggestions;
+    for (const std::string& suggestion : resolution.suggestions) suggestions.push_back(mask_logins(suggestion));
+
+    Value document = Value::object({{"schema", 1}, {"status", statuses.at(static_cast<size_t>(resolution.status))}});
+    if (resolution.status == Status::refused) document.set("reason", reason_text(resolution.reasons));
+    document.set("backend", Value::text_or_null(resolution.backend))
+        .set("complete", std::ranges::all_of(resolution.packages, is_complete));
+    document.set("host", profiles.items().front());
+    if (hosts.size() > 1) document.set("hosts", std::move(profiles));
+    document.set("packages", std::move(packages))
+        .set("rewrites", std::move(rewrites))
+        .set("rejected", std::move(rejected));
+    document.set("warnings", notices_to_json(resolution.notices)).set("suggestions", suggestions);
+    if (!command.empty()) document.set("command", command);
+    return document;
+}
+
+Strings target_lines(const std::vector<Host>& hosts) {
+    Strings lines;
+    for (const Host& host : hosts) lines.push_back("Written by wheelguard for " + host.summary());
+    return lines;
+}
+
+void write_target(TextPage& page, const std::vector<Host>& hosts) {
+    for (const Host& host : hosts) page.line({{"Target  ", Colour::bold}, host.summary()});
+}
+
+void write_answer(TextPage& page, const Resolution& resolution, bool explain) {
+    std::vector<Cells> rows;
+    for (const bool with_build : {true, false}) {
+        for (const ResolvedPackage& package : resolution.packages) {
+            if (package.build.empty() != with_build) rows.push_back(package_row(package));
+        }
+    }
+    page.line().table(rows.empty() ? std::vector<Cells>{{"Nothing to install."}} : rows);
+    if (!resolution.rewrites.empty()) page.heading("Rewritten");
+    for (const Rewrite& rewrite : resolution.rewrites) {
+        page.line({"  ", rewrite.from, " -> ", {rewrite.to, Colour::bold}}).line({"    ", rewrite.reason, "."});
+    }
+    write_rejected(page, resolution, explain);
+}
+
+void write_refusal(TextPage& page, const Resolution& resolution) {
+    page.line().line({{"Refused", Colour::red}});
+    for (const std::string& reason : resolution.reasons) page.line({reason.starts_with(' ') ? "    " : "  - ", reason});
+    if (!resolution.suggestions.empty()) page.heading("What to do");
+    for (const std::string& suggestion : resolution.suggestions) page.line({"  ", suggestion});
+}
+
+}  // namespace wg

@@ -1,0 +1,229 @@
+#include "resolve/answer.hpp"
+
+namespace wg {
+namespace {
+
+std::string title_of(const ResolvedPackage& package) {
+    const bool shows_build = package.build.empty() || contains(package.version, "+");
+    return fmt::format("{}{}{}{}", package.name, package.version.empty() ? "" : " ", package.version,
+                       shows_build ? "" : " (" + package.build + ")");
+}
+
+Pin pin_for(const Project& project, const Candidate& candidate) {
+    const auto is_visible = [](const Candidate& file) {
+        return file.file.source->kind == SourceKind::general || file.file.source->kind == SourceKind::channel;
+    };
+    if (project.direct() != nullptr) return Pin::url;
+    if (!candidate.version->local().empty()) return Pin::version;
+    if (!is_visible(candidate) && project.rule().on_torch_index && !project.rule().only_on_torch_index) return Pin::url;
+    Pin pin = Pin::version;
+    for (const uint32_t index : project.releases()[candidate.release].candidates()) {
+        const Candidate& other = project[index];
+        if (&other == &candidate || !other.usable() || !is_visible(other) || !project.is_wheel(other)) continue;
+        pin = std::max(pin, other.version->local().empty() ? Pin::url : Pin::identity);
+    }
+    return pin;
+}
+
+class AnswerReader {
+public:
+    explicit AnswerReader(const Graph& graph)
+        : graph_(graph),
+          selector_(graph.selector()),
+          projects_(selector_.projects()),
+          target_(projects_.target()),
+          lead_(lead_package(graph)) {}
+
+    Resolution read() {
+        for (const auto& [name, package] : graph_.packages()) {
+            if (const Candidate* candidate = graph_.chosen(package)) add(package, *candidate);
+        }
+        for (ResolvedPackage& package : result_.packages) package.needed_by = std::move(needed_by_[package.name]);
+        return std::move(result_);
+    }
+
+private:
+    void add(const Package& package, const Candidate& candidate) {
+        const Project& project = *package.project;
+        ResolvedPackage entry;
+        entry.name = project.name();
+        if (project.direct() == nullptr || !project.direct()->metadata.version.empty())
+            entry.version = candidate.version->text();
+        entry.link = project.link(candidate);
+        entry.source = candidate.file.source->kind;
+        entry.page = candidate.file.source->url;
+        entry.needs_pin = project.has_builds() || package.bounded || entry.source != SourceKind::general;
+        entry.pin = pin_for(project, candidate);
+        bool prerelease_asked = selector_.request().prereleases;
+        for (const InputLine& line : selector_.attempt().lines) {
+            if (line.requirement.name != entry.name) continue;
+            entry.requested |= !line.is_constraint;
+            entry.needs_pin |= line.is_constraint;
+            entry.editable |= line.editable;
+            prerelease_asked |= line.requirement.specifiers.names_prerelease() || !line.requirement.url.empty();
+            for (const std::string& extra : line.requirement.extras) add_once(entry.extras, extra);
+        }
+        if (project.has_builds()) add_build(package, candidate, entry);
+        add_dependencies(package, candidate, entry);
+
+        if (candidate.yanked) {
+            result_.notices.warn(
+                "yanked", fmt::format("{} is yanked{}{}", title_of(entry), entry.link.yank_reason.empty() ? "" : ": ",
+                                      entry.link.yank_reason));
+        }
+        if (candidate.version->is_prerelease() && !prerelease_asked) {
+            result_.notices.warn("pre-release",
+                                 title_of(entry) + " is a pre-release, taken because no final release would do");
+        }
+        result_.packages.push_back(std::move(entry));
+    }
+
+    void add_dependencies(const Package& package, const Candidate& candidate, ResolvedPackage& entry) {
+        const Dependencies& dependencies = projects_.dependencies(*package.project, candidate);
+        if (selector_.request().no_deps) return;
+        entry.dependencies = dependencies.certainty;
+        Strings extras = {""};
+        for (const auto& [extra, node] : package.extra_nodes) {
+            if (!graph_.has_extra(package, extra)) continue;
+            extras.push_back(extra);
+            if (has(dependencies.extras, extra) || dependencies.certainty != Certainty::stated) continue;
+            const std::string guess = did_you_mean(extra, dependencies.extras);
+            result_.notices.warn("unknown-extra", fmt::format("{} has no extra '{}'{}", title_of(entry), extra,
+                                                              guess.empty() ? "" : ". " + guess));
+        }
+        for (const Requirement& requirement : dependencies.requirements) {
+            const auto applies = [&](const std::string& extra) {
+                return requirement.applies(projects_.environment(), extra);
+            };
+            if (requirement.name != entry.name && std::ranges::any_of(extras, applies))
+                add_once(needed_by_[requirement.name], entry.name);
+        }
+        if (!entry.verified()) {
+            result_.notices.warn("unverified", title_of(entry) +
+                                                   " is named from wheelguard's catalogue: the file could not be seen, "
+                                                   "and its dependencies are assumed");
+        } else if (dependencies.certainty == Certainty::unreadable) {
+            result_.notices.warn(
+                "incomplete",
+                fmt::format("the dependencies of {} cannot be read without running its code, so they are left out",
+                            title_of(entry)));
+        } else if (dependencies.certainty == Certainty::assumed) {
+            result_.notices.warn(
+                "assumed-dependencies",
+                fmt::format("{} is built from source, and the build may ask for other dependencies than those assumed",
+                            title_of(entry)));
+        }
+    }
+
+    void add_build(const Package& package, const Candidate& candidate, ResolvedPackage& entry) {
+        const Assessment& assessment = selector_.assess(*package.project, candidate);
+        const Build* build = assessment.build;
+        if (build == nullptr) return;
+        const Verdict& verdict = assessment.verdict;
+        entry.build = build->label;
+        entry.fit = verdict.fit;
+        entry.inferred = build->inferred || !build->kernels.inferred_from.empty();
+        const std::string title = title_of(entry);
+        if (&package != lead_) {
+            // A companion shares the lead's fate, so only a difference is news.
+            const Verdict& leads = selector_.assess(*lead_->project, *graph_.chosen(*lead_)).verdict;
+            if (!verdict.code.empty() && verdict.code != leads.code)
+                result_.notices.warn(verdict.code, title + " " + verdict.reason);
+            return;
+        }
+        result_.backend = build->label;
+        result_.lead = entry.name;
+        add_verdict(title, *build, verdict);
+        add_assumptions(title, *build, verdict);
+        if (entry.inferred && verdict.fit != Fit::cpu) {
+            const std::string& neighbour = build->kernels.inferred_from;
+            result_.notices.note("inferred", fmt::format("{} is not in wheelguard's facts, so it is judged from {}{}",
+                                                         title, build->inferred ? "its metadata" : "its tag",
+                                                         neighbour.empty() ? "" : " and from " + neighbour));
+        }
+    }
+
+    void add_verdict(const std::string& title, const Build& build, const Verdict& verdict) {
+        Notices& notices = result_.notices;
+        const bool asked = build.stack && overlaps_any(*build.stack, selector_.attempt().kept);
+        const bool in_sight = !target_.cards().empty() && !target_.only_integrated();
+        if (verdict.code == "cpu-only" && asked) {
+            notices.note("cpu-requested", title + " leaves the GPU unused, as you asked");
+        } else if (asked && !in_sight && build.stack->is_gpu() &&
+                   is_one_of(verdict.code, {"no-gpu", "newer-than-toolkit"})) {
+            notices.note("gpu-build-kept",
+                         title + " is kept as you asked, although no GPU is in sight to check it against");
+        } else if (verdict.code == "no-gpu") {
+            notices.note(
+                "no-gpu",
+                fmt::format("no GPU is in sight, and {} will run on the CPU; no smaller CPU build of it could be had. "
+                            "For another machine, pass --gpu NAME or --host FILE",
+                            title));
+        } else if (!verdict.code.empty()) {
+            notices.warn(verdict.code, title + " " + verdict.reason);
+        } else if (verdict.fit == Fit::cpu && !asked && target_.platform().os != Os::macos) {
+            notices.note("no-gpu", target_.cards().empty()
+                                       ? "no GPU is in sight, so this is the CPU build. For another machine, pass "
+                                         "--gpu NAME or --host FILE"
+                                       : fmt::format("no build supports the integrated {}, so this is the CPU build",
+                                                     target_.cards().front().title()));
+        }
+        for (const Notice& caution : verdict.cautions)
+            notices.add({caution.code, title + " " + caution.message, caution.severity});
+        for (const Card& card : target_.cards()) {
+            const Verdict own = target_.judge(build, {card});
+            if (has(selector_.attempt().cards, card) || own.tier != Tier::bad || verdict.fit == Fit::cpu) continue;
+            notices.warn("gpu-left-out", fmt::format("no build serves every GPU, and {} is left out: {} {}",
+                                                     card.title(), title, own.reason));
+        }
+    }
+
+    void add_assumptions(const std::string& title, const Build& build, const Verdict& verdict) {
+        if (!build.stack || !build.stack->is_gpu() || verdict.fit == Fit::incompatible) return;
+        const Host& host = target_.hosts().front();
+        if (target_.cards().empty() && host.toolkit) {
+            result_.notices.note("assumed-target",
+                                 fmt::format("no GPU is in sight, so the target is {}, as {} suggests. The GPU's "
+                                             "architecture could not be checked: name it with --gpu",
+                                             host.toolkit->title(), host.toolkit_source));
+        }
+        if (verdict.driver_needed) {
+            result_.notices.note("driver-unknown", fmt::format("the driver is unknown; {} needs {} or later", title,
+                                                               verdict.driver_needed->text()));
+        }
+        const auto toolkit = target_.toolkit();
+        if (toolkit && toolkit->runtime == build.stack->runtime && !toolkit->major().overlaps(*build.stack)) {
+            result_.notices.warn("toolkit-major",
+                                 fmt::format("{} brings its own {}, and the loaded toolkit is {}: torch runs, but "
+                                             "extensions compiled with that toolkit will not",
+                                             title, build.stack->title(), toolkit->title()));
+        }
+    }
+
+    const Graph& graph_;
+    Selector& selector_;
+    Projects& projects_;
+    const Target& target_;
+    const Package* lead_;
+    Resolution result_;
+    std::map<std::string, Strings> needed_by_;
+};
+
+}  // namespace
+
+const Package* lead_package(const Graph& graph) {
+    const Package* lead = nullptr;
+    for (const auto& [name, package] : graph.packages()) {
+        const Candidate* candidate = package.project->has_builds() ? graph.chosen(package) : nullptr;
+        if (candidate == nullptr || graph.selector().assess(*package.project, *candidate).build == nullptr) continue;
+        if (package.project->rule().role == Role::anchor) return &package;
+        if (lead == nullptr || package.release_node < lead->release_node) lead = &package;
+    }
+    return lead;
+}
+
+Resolution read_answer(const Graph& graph) {
+    return AnswerReader(graph).read();
+}
+
+}  // namespace wg

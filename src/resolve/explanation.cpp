@@ -1,0 +1,273 @@
+#include "resolve/explanation.hpp"
+
+namespace wg {
+namespace {
+
+constexpr size_t most_groups = 3;
+
+/// Groups items under a text, keeping the order in which texts first come.
+template <class Item>
+struct Groups {
+    std::vector<std::pair<std::string, std::vector<Item>>> entries;
+
+    void add(const std::string& key, Item item) {
+        auto found = std::ranges::find(entries, key, [](const auto& entry) { return entry.first; });
+        if (found == entries.end()) found = entries.emplace(entries.end(), key, std::vector<Item>());
+        add_once(found->second, std::move(item));
+    }
+};
+
+/// `a 1.0`, `a 1.0 and 1.1`, or `each of a 1.0 to 1.9`, which all take a verb in the singular.
+std::string releases_in_words(const Project& project, std::vector<size_t> releases, std::string_view extra = {}) {
+    std::ranges::sort(releases);
+    const std::string name = extra.empty() ? project.name() : fmt::format("{}[{}]", project.name(), extra);
+    const auto text = [&](size_t index) { return project.releases()[index].version->text(); };
+    if (releases.size() == 1) return fmt::format("{} {}", name, text(releases.front()));
+    if (releases.size() == 2)
+        return fmt::format("each of {} {} and {}", name, text(releases.front()), text(releases.back()));
+    return fmt::format("each of {} releases of {} ({} to {})", releases.size(), name, text(releases.front()),
+                       text(releases.back()));
+}
+
+class Explainer {
+public:
+    Explainer(const std::vector<Cause>& causes, const Graph& graph)
+        : causes_(causes), graph_(graph), selector_(graph.selector()), projects_(selector_.projects()) {}
+
+    Strings run() {
+        std::vector<const Package*> packages;
+        for (const Cause& cause : causes_) {
+            if (cause.kind == Cause::Kind::user) explain_user(cause);
+            if (cause.from != nullptr) add_once(packages, cause.from);
+        }
+        std::ranges::sort(packages, {}, &Package::release_node);
+        for (const Package* package : packages) explain_dependencies(*package);
+        for (const Package* package : packages) {
+            explain_unusable(*package);
+            explain_builds(*package);
+        }
+        explain_stacks(packages);
+        return std::move(lines_);
+    }
+
+private:
+    [[nodiscard]] std::vector<size_t> indexes(const Package& package, Cause::Kind kind) const {
+        std::vector<size_t> found;
+        for (const Cause& cause : causes_) {
+            if (cause.from == &package && cause.kind == kind) add_once(found, cause.index);
+        }
+        std::ranges::sort(found, std::greater());
+        return found;
+    }
+
+    std::string with_absence(std::string text, const Cause& cause) {
+        const Project& project = *cause.to->project;
+        const auto matches = [&](const Candidate& candidate) {
+            return project.matches(candidate, cause.requirement->specifiers);
+        };
+        if (std::ranges::any_of(project.candidates(), matches)) return text;
+        return fmt::format("{}, but {}", text, why_nothing_matches(project, *cause.requirement, projects_));
+    }
+
+    void explain_user(const Cause& cause) {
+        const InputLine& line = *cause.line;
+        const std::string place = line.place.empty() ? "" : fmt::format(" ({})", line.place);
+        add_once(lines_,
+                 with_absence(fmt::format("{} {}{}", line.is_constraint ? "a constraint allows only" : "you ask for",
+                                          line.requirement.text(), place),
+                              cause));
+    }
+
+    void explain_dependencies(const Package& package) {
+        Groups<const Cause*> by_target;
+        for (const Cause& cause : causes_) {
+            if (cause.from == &package && cause.requirement != nullptr) by_target.add(cause.requirement->name, &cause);
+        }
+        for (auto& [name, causes] : by_target.entries) {
+            std::ranges::stable_sort(causes, std::greater(), &Cause::index);
+            Groups<const Cause*> by_text;
+            for (const Cause* cause : causes)
+                by_text.add(cause->requirement->text() + std::string(cause->extra), cause);
+            const size_t shown = by_text.entries.size() > most_groups ? 1 : by_text.entries.size();
+            std::vector<size_t> releases;
+            for (size_t i = 0; i < by_text.entries.size(); ++i) {
+                for (const Cause* cause : by_text.entries[i].second) add_once(releases, cause->index);
+                if (i >= shown) continue;
+                const Cause& first = *by_text.entries[i].second.front();
+                const std::string who = releases_in_words(*package.project, std::exchange(releases, {}), first.extra);
+                lines_.push_back(first.kind == Cause::Kind::bound
+                                     ? fmt::format("{} works only with {}, although its metadata does not say so", who,
+                                                   first.requirement->text())
+                                     : with_absence(fmt::format("{} needs {}", who, first.requirement->text()), first));
+            }
+            if (!releases.empty()) {
+                lines_.push_back(fmt::format("{} needs a {} that cannot be had either",
+                                             releases_in_words(*package.project, releases), name));
+            }
+        }
+    }
+
+    std::string why_not_taken(const Project& project, const Candidate& candidate) {
+        if (candidate.usable() && graph_.is_barred_yank(candidate)) {
+            const std::string reason = candidate.file.link().yank_reason;
+            return "is yanked" + (reason.empty() ? "" : ": " + reason);
+        }
+        const Assessment& assessment = selector_.assess(project, candidate);
+        return assessment.admitted ? "" : assessment.verdict.reason;
+    }
+
+    void explain_unusable(const Package& package) {
+        const Project& project = *package.project;
+        Groups<size_t> by_reason;
+        if (!indexes(package, Cause::Kind::unusable).empty()) {
+            for (const Candidate* candidate : demanded_candidates(package, causes_)) {
+                const std::string reason = why_not_taken(project, *candidate);
+                if (!reason.empty()) by_reason.add(reason, candidate->release);
+            }
+        }
+        for (const size_t index : indexes(package, Cause::Kind::defect)) {
+            by_reason.add(projects_.dependencies(project, project[index]).defect, project[index].release);
+        }
+        for (const auto& [reason, releases] : by_reason.entries | std::views::take(most_groups)) {
+            lines_.push_back(releases_in_words(project, releases) + " " + reason);
+        }
+        if (by_reason.entries.size() > most_groups)
+            lines_.push_back(fmt::format("older releases of {} fail in like ways", project.name()));
+    }
+
+    void explain_builds(const Package& package) {
+        const Project& project = *package.project;
+        std::vector<size_t> releases = indexes(package, Cause::Kind::builds);
+        if (releases.empty()) return;
+        const auto stable =
+            std::ranges::find_if(releases, [&](size_t i) { return !project.releases()[i].version->is_prerelease(); });
+        const size_t newest = stable == releases.end() ? releases.front() : *stable;
+        std::erase(releases, newest);
+
+        std::vector<const Candidate*> candidates = demanded_candidates(package, causes_);
+        std::erase_if(candidates, [&](const Candidate* candidate) { return candidate->release != newest; });
+        // Other platforms' builds are worth a line only if there is nothing else.
+        if (std::ranges::any_of(candidates, [](const Candidate* c) { return c->obstacle != Obstacle::platform; })) {
+            std::erase_if(candidates, [](const Candidate* c) { return c->obstacle == Obstacle::platform; });
+        }
+        Groups<std::string> by_reason;
+        Strings usable;
+        for (const Candidate* candidate : candidates | std::views::reverse) {
+            const std::string reason = why_not_taken(project, *candidate);
+            const Build* build = selector_.assess(project, *candidate).build;
+            if (!reason.empty()) {
+                by_reason.add(reason, build_title(*candidate, build));
+            } else if (build != nullptr) {
+                add_once(usable, build->label);
+            }
+        }
+        const std::string release = releases_in_words(project, {newest});
+        if (!usable.empty()) with_builds_.push_back(&package);
+        lines_.push_back(usable.empty() ? fmt::format("no such build of {} can be used:", release)
+                                        : fmt::format("{} can be used only as {}{}", release, in_words(usable, "or"),
+                                                      by_reason.entries.empty() ? "" : ":"));
+        for (const auto& [reason, builds] : by_reason.entries)
+            lines_.push_back(fmt::format("  {}: {}", join(builds, ", "), reason));
+        if (!releases.empty()) lines_.push_back(fmt::format("{} does no better", releases_in_words(project, releases)));
+    }
+
+    void explain_stacks(const std::vector<const Package*>& packages) {
+        size_t parties = with_builds_.size();
+        for (const Package* package : packages) {
+            const std::vector<size_t> releases = indexes(*package, Cause::Kind::runtime);
+            if (releases.empty()) continue;
+            const std::optional<Stack>& stack = package->project->rule().stack;
+            lines_.push_back(fmt::format("{} belongs to {}", releases_in_words(*package->project, releases),
+                                         stack ? stack->title() : "the CUDA of its own major"));
+            ++parties;
+        }
+        if (parties > 1) lines_.emplace_back("one accelerator stack must serve them all");
+    }
+
+    const std::vector<Cause>& causes_;
+    const Graph& graph_;
+    Selector& selector_;
+    Projects& projects_;
+    Strings lines_;
+    std::vector<const Package*> with_builds_;
+};
+
+std::string why_tag_is_missing(const Project& project, const Version& pinned) {
+    Strings builds;
+    Strings releases;
+    for (const Candidate& candidate : project.candidates()) {
+        const std::string_view tag = candidate.version->local();
+        if (tag == pinned.local()) add_once(releases, project.releases()[candidate.release].version->text());
+        if (candidate.version->public_key() == pinned.public_key() && candidate.obstacle != Obstacle::platform) {
+            add_once(builds, tag.empty() ? "an untagged one" : fmt::format("+{}", tag));
+        }
+    }
+    std::string text =
+        fmt::format("{} {} has no +{} build", project.name(), pinned.without_local().text(), pinned.local());
+    if (!builds.empty()) text += fmt::format(" (it has {})", in_words(builds));
+    if (releases.empty()) return text + ", nor has any other release";
+    return fmt::format("{}; +{} exists only for {}", text, pinned.local(), in_words(releases));
+}
+
+}  // namespace
+
+std::string build_title(const Candidate& candidate, const Build* build) {
+    if (!candidate.version->local().empty()) return fmt::format("+{}", candidate.version->local());
+    if (build == nullptr) return "untagged";
+    return build->label == "source" ? "the source archive" : build->label + " (untagged)";
+}
+
+std::string why_nothing_matches(const Project& project, const Requirement& requirement, Projects& projects) {
+    if (project.direct() != nullptr)
+        return fmt::format("{} holds {}", project.direct()->link.url, project[0].version->text());
+    if (project.releases().empty()) {
+        const Strings places = projects.catalog().places(project.name());
+        if (places.empty()) return "there is no index to look in";
+        return fmt::format("no package of that name is in {}", in_words(places, "or"));
+    }
+    const Specifier* pin = requirement.specifiers.pin();
+    if (pin != nullptr && pin->version() && !pin->version()->local().empty()) {
+        const auto same_release = [&](const Release& release) {
+            return release.version->public_key() == pin->version()->public_key();
+        };
+        if (std::ranges::any_of(project.releases(), same_release)) return why_tag_is_missing(project, *pin->version());
+    }
+    Strings versions;
+    for (const Release& release : project.releases()) versions.push_back(release.version->text());
+    const std::vector<Specifier>& clauses = requirement.specifiers.clauses();
+    const auto named =
+        std::ranges::find_if(clauses, [](const Specifier& clause) { return clause.version().has_value(); });
+    if (named == clauses.end() || versions.size() <= 4)
+        return fmt::format("{} has only {}", project.name(), in_words(versions));
+    const auto above = std::ranges::partition_point(project.releases(),
+                                                    [&](const Release& r) { return *r.version < named->version(); });
+    const auto first = std::clamp<std::ptrdiff_t>(above - project.releases().begin() - 2, 0, std::ssize(versions) - 4);
+    return fmt::format("{} has no such release; the nearest are {}", project.name(),
+                       in_words({versions.begin() + first, versions.begin() + first + 4}));
+}
+
+std::vector<const Candidate*> demanded_candidates(const Package& package, const std::vector<Cause>& causes) {
+    const Project& project = *package.project;
+    std::vector<const Candidate*> candidates;
+    for (const Candidate& candidate : project.candidates() | std::views::reverse) {
+        bool users_allow = true;
+        std::optional<bool> some_dependent_allows;
+        for (const Cause& cause : causes) {
+            if (cause.to != &package) continue;
+            const bool matches = project.matches(candidate, cause.requirement->specifiers);
+            if (cause.kind == Cause::Kind::user) users_allow &= matches;
+            if (cause.kind == Cause::Kind::dependency)
+                some_dependent_allows = matches || some_dependent_allows.value_or(false);
+        }
+        const bool users_ask = std::ranges::any_of(
+            causes, [&](const Cause& c) { return c.to == &package && c.kind == Cause::Kind::user; });
+        if (users_allow && (users_ask || some_dependent_allows.value_or(true))) candidates.push_back(&candidate);
+    }
+    return candidates;
+}
+
+Strings explain(const std::vector<Cause>& causes, const Graph& graph) {
+    return Explainer(causes, graph).run();
+}
+
+}  // namespace wg

@@ -1,0 +1,311 @@
+// The solver's rules: what follows from the user's lines and from taking a candidate.
+#include "resolve/graph.hpp"
+
+#include "base/url.hpp"
+
+namespace wg {
+
+using pubgrub::ChoiceSet;
+using pubgrub::PackageId;
+using pubgrub::Term;
+
+namespace {
+
+/// The states that break "the package is in `allowed`". Being absent breaks only a requirement, not a limit.
+ChoiceSet breach_of(ChoiceSet allowed, bool required) {
+    if (!required) allowed.insert(allowed.absent());
+    return ~allowed;
+}
+
+bool same_location(std::string_view a, std::string_view b) {
+    return percent_decode(without_fragment(a)) == percent_decode(without_fragment(b));
+}
+
+}  // namespace
+
+Graph::Graph(Selector& selector, Discoveries& discoveries)
+    : selector_(selector),
+      projects_(selector.projects()),
+      discoveries_(discoveries),
+      prefetcher_(selector),
+      stack_node_(add_node({Node::Kind::stack, nullptr, {}}, discoveries.stacks.size())) {}
+
+bool Graph::solve() {
+    const std::vector<InputLine>& lines = selector_.attempt().lines;
+    for (const InputLine& line : lines) {
+        users_lines_.emplace(line.requirement.name, &line);
+        if (!line.is_constraint) prefetcher_.expect(line.requirement);
+    }
+    for (const InputLine& line : lines) {
+        const Cause cause{Cause::Kind::user, nullptr, 0, nullptr, &line.requirement, &line, {}};
+        line.is_constraint ? limit({}, cause) : require({}, cause);
+    }
+    return solver_.solve(*this);
+}
+
+PackageId Graph::add_node(Node node, size_t candidates) {
+    const int stage = node.kind == Node::Kind::stack ? 1 : 2 * static_cast<int>(node.kind == Node::Kind::build);
+    nodes_.push_back(std::move(node));
+    return solver_.add_package(candidates, stage);
+}
+
+pubgrub::CauseId Graph::remember(const Cause& cause) {
+    causes_.push_back(cause);
+    return static_cast<pubgrub::CauseId>(causes_.size() - 1);
+}
+
+std::vector<Cause> Graph::causes(const std::vector<pubgrub::CauseId>& ids) const {
+    std::vector<Cause> result;
+    for (const pubgrub::CauseId id : ids) {
+        if (causes_[id].kind != Cause::Kind::internal) result.push_back(causes_[id]);
+    }
+    return result;
+}
+
+bool Graph::is_barred_yank(const Candidate& candidate) const {
+    return candidate.yanked && !discoveries_.pinned_yanks.contains(&candidate);
+}
+
+void Graph::note_pinned_yanks(const Project& project, const Requirement& requirement, bool frozen) {
+    if (requirement.specifiers.pin() == nullptr) return;
+    std::vector<const Candidate*> matching;
+    for (const Candidate& candidate : project.candidates()) {
+        if (!candidate.usable() || !project.matches(candidate, requirement.specifiers)) continue;
+        if (!is_barred_yank(candidate)) return;
+        matching.push_back(&candidate);
+    }
+    discoveries_.pinned_yanks.insert(matching.begin(), matching.end());
+    if (frozen && !matching.empty()) throw Discoveries::Restart();
+}
+
+Package& Graph::load(const std::string& name) {
+    if (const auto found = packages_.find(name); found != packages_.end()) return found->second;
+    const auto [first, last] = users_lines_.equal_range(name);
+    const auto direct =
+        std::find_if(first, last, [](const auto& entry) { return !entry.second->requirement.url.empty(); });
+    const auto discovered = discoveries_.urls.find(name);
+    std::string url = discovered == discoveries_.urls.end() ? "" : discovered->second;
+    if (direct != last) url = direct->second->requirement.url;
+
+    const Project& project = projects_.get(name, url);
+    Package& package = packages_[name];
+    package.project = &project;
+    package.release_node = add_node({Node::Kind::release, &package, {}}, project.releases().size());
+    package.build_node = package.release_node;
+    for (auto line = first; line != last; ++line) note_pinned_yanks(project, line->second->requirement, false);
+    if (project.has_builds()) {
+        package.build_node = add_node({Node::Kind::build, &package, {}}, project.candidates().size());
+        gpu_packages_.push_back(&package);
+    } else {
+        const bool guarded = !selector_.attempt().like_pip;
+        const auto unusable = [&](size_t index) {
+            const Candidate& candidate = project[index];
+            return !candidate.usable() || is_barred_yank(candidate) ||
+                   (guarded && selector_.denial(project, candidate, {}) != nullptr);
+        };
+        solver_.forbid({{package.release_node, ChoiceSet::where(project.candidates().size(), unusable)}},
+                       remember({Cause::Kind::unusable, &package, 0, nullptr, nullptr, nullptr, {}}));
+    }
+    for (auto [limit, end] = waiting_limits_.equal_range(name); limit != end; ++limit) {
+        constrain(limit->second.condition, package, limit->second.cause, false);
+    }
+    return package;
+}
+
+PackageId Graph::extra_node(Package& package, const std::string& extra) {
+    if (const auto found = package.extra_nodes.find(extra); found != package.extra_nodes.end()) return found->second;
+    const size_t count = package.project->releases().size();
+    const PackageId node = add_node({Node::Kind::extra, &package, extra}, count);
+    const pubgrub::CauseId cause = remember({});
+    for (size_t release = 0; release < count; ++release) {
+        const ChoiceSet same = ChoiceSet::only(count, release);
+        solver_.forbid({{node, same}, {package.release_node, ~same}}, cause);
+    }
+    return package.extra_nodes[extra] = node;
+}
+
+void Graph::constrain(const Terms& condition, Package& package, Cause cause, bool required) {
+    const Project& project = *package.project;
+    const Requirement& requirement = *cause.requirement;
+    cause.to = &package;
+    package.bounded |= cause.kind == Cause::Kind::bound;
+    const pubgrub::CauseId id = remember(cause);
+    const auto demand = [&](PackageId node, const ChoiceSet& allowed) {
+        Terms terms = condition;
+        terms.push_back({node, breach_of(allowed, required)});
+        solver_.forbid(std::move(terms), id);
+    };
+    const bool elsewhere = !requirement.url.empty() && !same_location(requirement.url, project.direct()->link.url) &&
+                           &projects_.catalog().direct(requirement.url) != project.direct();
+    const ChoiceSet builds = ChoiceSet::where(project.candidates().size(), [&](size_t index) {
+        return !elsewhere && project.matches(project[index], requirement.specifiers);
+    });
+    ChoiceSet releases = builds;
+    if (project.has_builds()) {
+        releases = ChoiceSet(project.releases().size());
+        for (const size_t index : builds.members()) releases.insert(project[index].release);
+        const auto whole_releases = [&](size_t index) { return releases.contains(project[index].release); };
+        if (builds != ChoiceSet::where(project.candidates().size(), whole_releases)) demand(package.build_node, builds);
+    }
+    demand(package.release_node, releases);
+    if (!required || selector_.request().no_deps) return;
+    for (const std::string& extra : requirement.extras) demand(extra_node(package, extra), releases);
+}
+
+/// Whether the anchor has no build at all for the target. Going back to a dependent so old that it did without the
+/// anchor would then be an answer that nobody wants.
+bool Graph::is_dead_end(const Package& package) {
+    const Project& project = *package.project;
+    return project.rule().role == Role::anchor && !selector_.attempt().like_pip &&
+           std::ranges::none_of(project.releases() | std::views::reverse,
+                                [&](const Release& release) { return selector_.best(project, release) != nullptr; });
+}
+
+void Graph::require(Terms condition, Cause cause) {
+    const Requirement& requirement = *cause.requirement;
+    const bool loaded = packages_.contains(requirement.name);
+    if (!requirement.url.empty() && cause.kind != Cause::Kind::user) {
+        discoveries_.urls.try_emplace(requirement.name, requirement.url);
+        if (loaded && packages_[requirement.name].project->direct() == nullptr) throw Discoveries::Restart();
+    }
+    Package& package = load(requirement.name);
+    note_pinned_yanks(*package.project, requirement, true);
+    if (is_dead_end(package)) condition.clear();
+    constrain(condition, package, cause, true);
+}
+
+void Graph::limit(Terms condition, Cause cause) {
+    const auto found = packages_.find(cause.requirement->name);
+    if (found != packages_.end()) {
+        constrain(condition, found->second, cause, false);
+    } else {
+        waiting_limits_.emplace(cause.requirement->name, Limit{std::move(condition), cause});
+    }
+}
+
+ChoiceSet Graph::stacks_of(const Build& build) {
+    std::vector<Stack>& stacks = discoveries_.stacks;
+    if (build.stack && !has(stacks, *build.stack)) {
+        stacks.push_back(*build.stack);
+        throw Discoveries::Restart();
+    }
+    // rocm6.2 and rocm6.2.4 are two stacks; only a major alone stands for several.
+    const bool exact = build.stack && !build.agrees_by_major && build.stack->version.size() != 1;
+    return ChoiceSet::where(stacks.size(),
+                            [&](size_t i) { return exact ? stacks[i] == *build.stack : build.works_with(stacks[i]); });
+}
+
+void Graph::add_builds(Package& package, size_t release, const Term& taken) {
+    const Project& project = *package.project;
+    const size_t count = project.candidates().size();
+    const pubgrub::CauseId cause = remember({Cause::Kind::builds, &package, release, nullptr, nullptr, nullptr, {}});
+    ChoiceSet admitted(count);
+    ChoiceSet stacks(discoveries_.stacks.size());
+    bool needs_stack = true;
+    for (const uint32_t index : project.releases()[release].candidates()) {
+        const Candidate& candidate = project[index];
+        if (!candidate.usable() || is_barred_yank(candidate)) continue;
+        const Assessment& assessment = selector_.assess(project, candidate);
+        if (!assessment.admitted) continue;
+        admitted.insert(index);
+        if (assessment.build == nullptr || !assessment.build->stack || selector_.attempt().like_pip) {
+            needs_stack = false;
+            continue;
+        }
+        const ChoiceSet own = stacks_of(*assessment.build);
+        stacks |= own;
+        solver_.forbid({{package.build_node, ChoiceSet::only(count, index)}, {stack_node_, ~own}}, cause);
+    }
+    solver_.forbid({taken, {package.build_node, ~admitted}}, cause);
+    if (needs_stack) solver_.forbid({taken, {stack_node_, ~stacks}}, cause);
+}
+
+void Graph::add_dependencies(Package& package, const Candidate& candidate, const Term& taken, std::string_view extra) {
+    const Project& project = *package.project;
+    const Dependencies& dependencies = projects_.dependencies(project, candidate);
+    if (!dependencies.defect.empty()) {
+        const auto index = static_cast<size_t>(&candidate - project.candidates().data());
+        solver_.forbid({taken}, remember({Cause::Kind::defect, &package, index, nullptr, nullptr, nullptr, {}}));
+        return;
+    }
+    if (selector_.request().no_deps) return;
+    std::vector<const Requirement*> needed;
+    for (const Requirement& requirement : dependencies.requirements) {
+        const bool always = requirement.applies(projects_.environment());
+        if (extra.empty() ? !always : always || !requirement.applies(projects_.environment(), extra)) continue;
+        needed.push_back(&requirement);
+        if (!packages_.contains(requirement.name)) prefetcher_.expect(requirement);
+    }
+    for (const Requirement* requirement : needed) {
+        require({taken}, {Cause::Kind::dependency, &package, candidate.release, nullptr, requirement, nullptr, extra});
+    }
+}
+
+void Graph::expand_release(Package& package, size_t release) {
+    const Project& project = *package.project;
+    const Version& version = *project.releases()[release].version;
+    const Term taken{package.release_node, ChoiceSet::only(project.releases().size(), release)};
+    const auto because = [&](Cause::Kind kind, Requirement requirement) {
+        return Cause{kind,    &package, release, nullptr, &own_requirements_.emplace_back(std::move(requirement)),
+                     nullptr, {}};
+    };
+    if (project.has_builds()) {
+        add_builds(package, release, taken);
+        if (selector_.best(project, project.releases()[release]) == nullptr) return;
+    } else {
+        add_dependencies(package, project[release], taken, {});
+    }
+    if (selector_.attempt().like_pip) return;
+
+    for (Requirement& bound : projects_.facts().bounds(project.name(), version, projects_.target().platform())) {
+        limit({taken}, because(Cause::Kind::bound, std::move(bound)));
+    }
+    // Stated here, the anchor's release is decided before the stack, and at no cost in requests.
+    if (auto pairing = project.has_builds() ? projects_.facts().pairing(project.name(), version) : std::nullopt) {
+        if (pairing->undeclared || selector_.request().no_deps) {
+            limit({taken}, because(Cause::Kind::bound, std::move(pairing->accepts)));
+        } else {
+            require({taken}, because(Cause::Kind::dependency, std::move(pairing->accepts)));
+        }
+    }
+    if (project.rule().role == Role::runtime) {
+        const int major = project.rule().stack ? project.rule().stack->version[0]
+                                               : Dotted::parse_prefix(version.text()).value_or(Dotted())[0];
+        const std::vector<Stack>& stacks = discoveries_.stacks;
+        const auto clashes = [&](size_t i) {
+            return stacks[i].runtime == Runtime::cuda && stacks[i].version[0] != major;
+        };
+        solver_.forbid({taken, {stack_node_, ChoiceSet::where(stacks.size(), clashes)}},
+                       remember({Cause::Kind::runtime, &package, release, nullptr, nullptr, nullptr, {}}));
+    }
+}
+
+void Graph::expand(PackageId node, size_t candidate) {
+    const Node& info = nodes_[node];
+    if (info.kind == Node::Kind::stack) return;
+    Package& package = *info.package;
+    const Project& project = *package.project;
+    if (info.kind == Node::Kind::release) {
+        expand_release(package, candidate);
+    } else if (info.kind == Node::Kind::build) {
+        add_dependencies(package, project[candidate], {node, ChoiceSet::only(project.candidates().size(), candidate)},
+                         {});
+    } else {
+        const Release& release = project.releases()[candidate];
+        const Candidate* file = project.has_builds() ? selector_.best(project, release) : &project[candidate];
+        if (file != nullptr)
+            add_dependencies(package, *file, {node, ChoiceSet::only(project.releases().size(), candidate)}, info.extra);
+    }
+}
+
+const Candidate* Graph::chosen(const Package& package) const {
+    const auto index = solver_.decision(package.build_node);
+    return index ? &(*package.project)[*index] : nullptr;
+}
+
+bool Graph::has_extra(const Package& package, const std::string& extra) const {
+    const auto node = package.extra_nodes.find(extra);
+    return node != package.extra_nodes.end() && solver_.decision(node->second).has_value();
+}
+
+}  // namespace wg

@@ -1,0 +1,142 @@
+#pragma once
+
+#include <set>
+
+#include "pubgrub/solver.hpp"
+#include "resolve/prefetcher.hpp"
+
+namespace wg {
+
+/// A package in one solver run.
+struct Package {
+    const Project* project = nullptr;
+    pubgrub::PackageId release_node = 0;
+    /// Only a project with builds has one of its own.
+    pubgrub::PackageId build_node = 0;
+    std::map<std::string, pubgrub::PackageId> extra_nodes;
+    size_t tries = 0;
+    /// Whether data/ limits its version.
+    bool bounded = false;
+};
+
+/// Why a fact given to the solver holds.
+struct Cause {
+    enum class Kind {
+        /// `line` asks for, or constrains, `to`.
+        user,
+        /// A release of `from` needs `to`.
+        dependency,
+        /// data/ limits `to` under a release of `from`.
+        bound,
+        /// Candidates of `from` cannot be installed, are yanked or are denied.
+        unusable,
+        /// Candidate `index` of `from` has a defect in its metadata.
+        defect,
+        /// Release `index` of `from` has only some admitted builds, or none.
+        builds,
+        /// Release `index` of `from` is a library of one CUDA major.
+        runtime,
+        /// Ties a package's nodes together.
+        internal,
+    };
+
+    Kind kind = Kind::internal;
+    const Package* from = nullptr;
+    size_t index = 0;
+    const Package* to = nullptr;
+    const Requirement* requirement = nullptr;
+    const InputLine* line = nullptr;
+    /// The extra of `from` that has the dependency.
+    std::string_view extra;
+};
+
+/// What a run learns too late to use, because candidates are frozen once loaded. The run then starts again.
+struct Discoveries {
+    std::vector<Stack> stacks;
+    /// URLs that dependencies name.
+    std::map<std::string, std::string> urls;
+    /// Yanked candidates that a requirement pins exactly.
+    std::set<const Candidate*> pinned_yanks;
+
+    struct Restart {};
+};
+
+/// One run of the solver: turns requirements, metadata and verdicts into its rules.
+///
+/// Releases are decided first, then the stack, then builds, so that the choice of a build never costs a version.
+class Graph final : pubgrub::Provider {
+public:
+    Graph(Selector& selector, Discoveries& discoveries);
+
+    /// Throws `Discoveries::Restart` when it has added to the discoveries.
+    bool solve();
+
+    [[nodiscard]] Selector& selector() const { return selector_; }
+    [[nodiscard]] const std::map<std::string, Package>& packages() const { return packages_; }
+    /// Null if the package is not in the solution.
+    [[nodiscard]] const Candidate* chosen(const Package& package) const;
+    [[nodiscard]] bool has_extra(const Package& package, const std::string& extra) const;
+    [[nodiscard]] bool is_barred_yank(const Candidate& candidate) const;
+    /// After a failure, the facts that together admit no solution.
+    [[nodiscard]] std::vector<Cause> proof() const { return causes(solver_.proof()); }
+    /// After a success, the facts that ruled a release out.
+    [[nodiscard]] std::vector<Cause> why_not(const Package& package, size_t release) const {
+        return causes(solver_.why_not(package.release_node, release));
+    }
+
+private:
+    using Terms = std::vector<pubgrub::Term>;
+
+    struct Node {
+        enum class Kind { stack, release, build, extra };
+        Kind kind;
+        Package* package;
+        std::string extra;
+    };
+
+    /// A limit on a package that nothing has asked for yet.
+    struct Limit {
+        Terms condition;
+        Cause cause;
+    };
+
+    size_t choose(pubgrub::PackageId node, const pubgrub::ChoiceSet& allowed) override;
+    size_t choose_release(Package& package, const pubgrub::ChoiceSet& allowed);
+    size_t choose_stack(const pubgrub::ChoiceSet& allowed);
+    size_t choose_build(const Package& package, const pubgrub::ChoiceSet& allowed);
+
+    void expand(pubgrub::PackageId node, size_t candidate) override;
+    void expand_release(Package& package, size_t release);
+    void add_builds(Package& package, size_t release, const pubgrub::Term& taken);
+    void add_dependencies(Package& package, const Candidate& candidate, const pubgrub::Term& taken,
+                          std::string_view extra);
+
+    pubgrub::PackageId add_node(Node node, size_t candidates);
+    Package& load(const std::string& name);
+    pubgrub::PackageId extra_node(Package& package, const std::string& extra);
+    void require(Terms condition, Cause cause);
+    void limit(Terms condition, Cause cause);
+    void constrain(const Terms& condition, Package& package, Cause cause, bool required);
+    void note_pinned_yanks(const Project& project, const Requirement& requirement, bool frozen);
+    bool is_dead_end(const Package& package);
+    pubgrub::ChoiceSet stacks_of(const Build& build);
+    pubgrub::CauseId remember(const Cause& cause);
+    [[nodiscard]] std::vector<Cause> causes(const std::vector<pubgrub::CauseId>& ids) const;
+
+    Selector& selector_;
+    Projects& projects_;
+    Discoveries& discoveries_;
+    Prefetcher prefetcher_;
+    pubgrub::Solver solver_;
+    std::deque<Node> nodes_;
+    pubgrub::PackageId stack_node_;
+    std::map<std::string, Package> packages_;
+    /// Those with builds, in the order met.
+    std::vector<Package*> gpu_packages_;
+    std::multimap<std::string, const InputLine*> users_lines_;
+    std::multimap<std::string, Limit> waiting_limits_;
+    std::vector<Cause> causes_;
+    std::deque<Requirement> own_requirements_;
+};
+
+}  // namespace wg

@@ -1,0 +1,96 @@
+// Tells which accelerator a file is built for. The evidence, in order: its tag, its channel, data/, its metadata.
+#include "resolve/projects.hpp"
+
+namespace wg {
+
+const Build* Projects::build(const Project& project, const Candidate& candidate) {
+    if (!project.has_builds()) return nullptr;
+    auto found = builds_.find(&candidate);
+    if (found == builds_.end()) {
+        auto build = identify(project, candidate);
+        found = builds_.try_emplace(&candidate, std::move(build)).first;
+    }
+    const std::optional<Build>& build = found->second;
+    return build ? &*build : nullptr;
+}
+
+bool Projects::build_needs_metadata(const Project& project, const Candidate& candidate) const {
+    const Role role = facts().rule(project.name(), candidate.version).role;
+    if (builds_.contains(&candidate) || (role != Role::anchor && role != Role::companion)) return false;
+    const bool by_name =
+        !candidate.version->local().empty() || !candidate.channel.empty() || !project.is_wheel(candidate);
+    if (role == Role::anchor) return !by_name && !facts().default_stack(*candidate.version, target_.platform());
+    const auto pairing = facts().pairing(project.name(), *candidate.version);
+    return !pairing || (!by_name && !facts().default_stack(pairing->built_for, target_.platform()));
+}
+
+/// The anchor release that the candidate was compiled against.
+std::optional<Version> Projects::anchor_version(const Project& project, const Candidate& candidate) {
+    if (project.name() == anchor_) return candidate.version->without_local();
+    if (const auto pairing = facts().pairing(project.name(), *candidate.version)) return pairing->built_for;
+    if (!candidate.usable()) return std::nullopt;
+    SpecifierSet accepted;
+    for (const Requirement& requirement : dependencies(project, candidate).requirements) {
+        if (requirement.name == anchor_ && requirement.applies(environment_)) accepted = requirement.specifiers;
+    }
+    if (const Specifier* pin = accepted.pin(); pin != nullptr && pin->version()) return pin->version()->without_local();
+    for (const Release& release : get(anchor_).releases() | std::views::reverse) {
+        if (!release.version->is_prerelease() && accepted.contains(*release.version)) return *release.version;
+    }
+    return std::nullopt;
+}
+
+void Projects::identify_default(const Project& project, const Candidate& candidate, Build& build) {
+    build.is_default = true;
+    const auto anchor = anchor_version(project, candidate);
+    if (!anchor) return;
+    // A package that has no CPU build is built for CUDA on Windows too, with the toolkit of its Linux build.
+    const Platform platform =
+        build.agrees_by_major && target_.platform().os == Os::windows ? Platform() : target_.platform();
+    build.stack = facts().default_stack(*anchor, platform);
+    build.inferred =
+        !build.stack || (project.name() != anchor_ && !facts().pairing(project.name(), *candidate.version));
+    if (build.stack || !candidate.usable()) return;
+
+    const auto earlier = facts().last_default_stack(*anchor, platform);
+    if (project.name() == anchor_) {
+        std::vector<Requirement> needed = dependencies(project, candidate).requirements;
+        std::erase_if(needed, [&](const Requirement& requirement) { return !requirement.applies(environment_); });
+        build.stack = facts().stack_of_dependencies(needed);
+        if (!build.stack && earlier && !earlier->is_gpu()) build.stack = earlier;
+        return;
+    }
+    build.stack = earlier;
+    const Project& anchors = get(anchor_);
+    for (const Candidate& other : anchors.candidates()) {
+        if (*other.version != *anchor || !other.channel.empty() || !other.usable()) continue;
+        const Build* its = this->build(anchors, other);
+        if (its != nullptr && its->stack && (its->stack->is_gpu() || !build.agrees_by_major)) build.stack = its->stack;
+    }
+}
+
+std::optional<Build> Projects::identify(const Project& project, const Candidate& candidate) {
+    const Version& version = *candidate.version;
+    const PackageRule rule = facts().rule(project.name(), &version);
+    const std::string_view tag = version.local();
+    Build build;
+    if (!tag.empty()) build = facts().described_build(project.name(), version, target_.platform()).value_or(Build());
+    if (!build.stack) build.stack = Stack::find_in(tag.empty() && rule.has_builds() ? candidate.channel : tag);
+    if (!build.stack && !rule.has_builds()) return std::nullopt;
+    build.agrees_by_major = rule.agrees_by_major;
+
+    if (!project.is_wheel(candidate)) {
+        build.label = "source";
+        return build;
+    }
+    if (!build.stack && tag.empty()) identify_default(project, candidate, build);
+    if (build.label.empty() && build.stack) build.label = build.stack->label();
+    if (build.label.empty()) build.label = tag.empty() ? "unknown" : tag;
+    if (build.stack && rule.has_builds() && !build.kernels.known()) {
+        const auto anchor = anchor_version(project, candidate);
+        if (anchor) build.kernels = facts().kernels(*anchor, *build.stack, target_.platform());
+    }
+    return build;
+}
+
+}  // namespace wg

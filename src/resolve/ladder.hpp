@@ -1,0 +1,27 @@
+#pragma once
+
+#include "resolve/graph.hpp"
+
+namespace wg {
+
+/// One finished solver run, with all that it refers to.
+struct Run {
+    Run(Projects& projects, const Request& request, Attempt attempt, Discoveries discoveries);
+
+    Selector selector;
+    Discoveries discoveries;
+    std::optional<Graph> graph;
+    bool solved = false;
+};
+
+/// The user's lines that apply to the target, each with a name.
+std::vector<InputLine> applicable_lines(const Request& request, Projects& projects);
+
+/// The build that a line insists on: its tag, or the channel of its URL.
+std::optional<Stack> stack_asked_by(const InputLine& line);
+
+/// Solves under ever looser terms until one has a solution: all cards before some, the user's tags before others,
+/// native builds before doubtful ones. Returns that run, or else the loosest failure.
+std::unique_ptr<Run> climb(Projects& projects, const Request& request);
+
+}  // namespace wg

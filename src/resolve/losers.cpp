@@ -1,0 +1,156 @@
+#include "resolve/losers.hpp"
+
+#include "resolve/answer.hpp"
+#include "resolve/explanation.hpp"
+
+namespace wg {
+namespace {
+
+std::string why_outranked(const Assessment& loser, const Assessment& winner, const Target& target) {
+    const auto [differs, unused] = std::ranges::mismatch(loser.rank, winner.rank);
+    const std::string label = winner.build == nullptr ? "another file" : winner.build->label;
+    if (differs == loser.rank.end()) return "is the same build in another file";
+    if (loser.rank < winner.rank) return fmt::format("would run, but the other requirements call for {}", label);
+    switch (static_cast<Criterion>(differs - loser.rank.begin())) {
+        case Criterion::unverified: return "would run, but the torch index cannot be reached";
+        case Criterion::not_kept: return fmt::format("would run, but {} is already in use", label);
+        case Criterion::not_site: return "would run, but this site has a build of its own";
+        case Criterion::cards_left: return "serves fewer of the GPUs";
+        case Criterion::toolkit:
+            return fmt::format("would run, but the loaded toolkit is {}", target.toolkit().value_or(Stack()).title());
+        case Criterion::driver_demand: return "would run, but asks more of a driver that is unknown";
+        case Criterion::not_default: return fmt::format("would run, but {} is the default build", label);
+        case Criterion::driver_short: return fmt::format("would run, but the driver supports {} in full", label);
+        case Criterion::age: return fmt::format("would run, but {} is newer", label);
+        case Criterion::variant: return "is the same build in another file";
+        default: return loser.verdict.reason;
+    }
+}
+
+std::vector<const Candidate*> builds_for_platform(const Project& project, const Release& release) {
+    std::vector<const Candidate*> candidates;
+    for (const uint32_t index : release.candidates() | std::views::reverse) {
+        if (project[index].obstacle != Obstacle::platform) candidates.push_back(&project[index]);
+    }
+    return candidates;
+}
+
+/// `chosen` is the candidate in the answer, if there is one.
+void add_release(const Graph& graph, const Project& project, const Release& release, const Candidate* chosen,
+                 Resolution& resolution) {
+    Selector& selector = graph.selector();
+    bool first = true;
+    Strings seen;
+    for (const Candidate* candidate : builds_for_platform(project, release)) {
+        const bool sorts_first = candidate->usable() && std::exchange(first, false);
+        const Assessment& own = selector.assess(project, *candidate);
+        if (candidate == chosen || own.build == nullptr) continue;
+        const bool same_release = chosen != nullptr && chosen->release == candidate->release;
+        RejectedBuild entry{project.name(),   candidate->version->text(), own.build->label,
+                            own.verdict.code, own.verdict.reason,         sorts_first,
+                            same_release};
+        if (own.admitted && graph.is_barred_yank(*candidate)) {
+            entry.code = "yanked";
+            entry.reason = "is yanked";
+        } else if (own.admitted && !same_release) {
+            entry.code = "conflict";
+            entry.reason = "would run, but conflicts with other requirements";
+        } else if (own.admitted) {
+            const Assessment& winner = selector.assess(project, *chosen);
+            if (winner.build != nullptr && winner.build->label == own.build->label) continue;
+            if (own.verdict.code.empty() || own.verdict.code == winner.verdict.code) entry.code = "outranked";
+            entry.reason = why_outranked(own, winner, selector.projects().target());
+        }
+        if (has(seen, entry.build + entry.reason)) continue;
+        seen.push_back(entry.build + entry.reason);
+        resolution.rejected.push_back(std::move(entry));
+    }
+}
+
+/// The releases above the chosen one that the user's own lines allow, newest first.
+std::vector<size_t> newer_releases(const Graph& graph, const Project& project, const Candidate& chosen) {
+    std::vector<size_t> newer;
+    for (size_t index = project.releases().size() - 1; index > chosen.release; --index) {
+        const Release& release = project.releases()[index];
+        const auto allows = [&](const InputLine& line) {
+            return line.requirement.name != project.name() || project.matches(release, line.requirement.specifiers);
+        };
+        const bool hidden = release.version->is_prerelease() && !graph.selector().request().prereleases;
+        if (!hidden && !builds_for_platform(project, release).empty() &&
+            std::ranges::all_of(graph.selector().attempt().lines, allows)) {
+            newer.push_back(index);
+        }
+    }
+    return newer;
+}
+
+void add_held_back(const Graph& graph, const Package& package, size_t index, Resolution& resolution) {
+    Selector& selector = graph.selector();
+    const Project& project = *package.project;
+    const Release& release = project.releases()[index];
+    std::string why;
+    if (selector.best(project, release) == nullptr) {
+        const Candidate* nearest = nullptr;
+        const Verdict& verdict = nearest_miss(selector, project, builds_for_platform(project, release), &nearest);
+        why = fmt::format("{} {}.", build_title(*nearest, selector.assess(project, *nearest).build), verdict.reason);
+        if (!verdict.remedy.empty()) why += " " + verdict.remedy;
+        if (verdict.code == "no-kernels" && verdict.remedy.empty()) why += " Only another GPU would lift that.";
+    } else {
+        Strings lines = explain(graph.why_not(package, index), graph);
+        std::erase_if(lines, [](const std::string& line) { return line.starts_with(' '); });
+        if (lines.empty()) return;
+        for (std::string& line : lines) {
+            if (line.ends_with(':')) line.pop_back();
+        }
+        lines.resize(std::min<size_t>(lines.size(), 4));
+        why = join(lines, "; ") + ".";
+    }
+    resolution.notices.note("held-back",
+                            fmt::format("{} {} is held back: {}", project.name(), release.version->text(), why));
+}
+
+}  // namespace
+
+const Verdict& nearest_miss(Selector& selector, const Project& project, const std::vector<const Candidate*>& candidates,
+                            const Candidate** which) {
+    const auto distance = [&](const Candidate* candidate) {
+        const Assessment& assessment = selector.assess(project, *candidate);
+        const Verdict& verdict = assessment.verdict;
+        const bool cpu_build = assessment.build != nullptr && assessment.build->stack == Stack();
+        const bool beside_the_point =
+            verdict.code == "wrong-vendor" || (cpu_build && selector.projects().target().wants_gpu());
+        return std::tuple(beside_the_point, verdict.tier, !candidate->usable(), verdict.remedy.empty(),
+                          verdict.driver_needed, *candidate->version);
+    };
+    const Candidate* nearest = *std::ranges::min_element(candidates, {}, distance);
+    if (which != nullptr) *which = nearest;
+    return selector.assess(project, *nearest).verdict;
+}
+
+void add_losers(const Graph& graph, Resolution& resolution) {
+    const Package* lead = lead_package(graph);
+    for (const auto& [name, package] : graph.packages()) {
+        const Project& project = *package.project;
+        const Candidate* chosen = project.has_builds() ? graph.chosen(package) : nullptr;
+        if (chosen == nullptr) continue;
+        add_release(graph, project, project.releases()[chosen->release], chosen, resolution);
+        std::vector<size_t> newer = newer_releases(graph, project, *chosen);
+        if (newer.empty() || &package != lead) continue;
+        add_held_back(graph, package, newer.front(), resolution);
+        if (!graph.selector().request().explain) newer.resize(1);
+        for (const size_t index : newer) add_release(graph, project, project.releases()[index], chosen, resolution);
+    }
+}
+
+void add_refused_builds(const Graph& graph, Resolution& resolution) {
+    std::map<const Package*, size_t> newest;
+    for (const Cause& cause : graph.proof()) {
+        if (cause.kind == Cause::Kind::builds) newest[cause.from] = std::max(newest[cause.from], cause.index);
+    }
+    for (const auto& [name, package] : graph.packages()) {
+        if (newest.contains(&package))
+            add_release(graph, *package.project, package.project->releases()[newest[&package]], nullptr, resolution);
+    }
+}
+
+}  // namespace wg

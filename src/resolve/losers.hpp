@@ -1,0 +1,18 @@
+#pragma once
+
+#include "resolve/graph.hpp"
+#include "resolve/resolution.hpp"
+
+// Says why the builds and releases that are not in an answer lost.
+namespace wg {
+
+/// For a solved graph: the other builds of each chosen release, and the newer release that was held back.
+void add_losers(const Graph& graph, Resolution& resolution);
+/// For a failed one: the builds of the newest release that the proof rules out.
+void add_refused_builds(const Graph& graph, Resolution& resolution);
+
+/// The verdict on the build of a release that comes nearest to running.
+const Verdict& nearest_miss(Selector& selector, const Project& project, const std::vector<const Candidate*>& candidates,
+                            const Candidate** which = nullptr);
+
+}  // namespace wg

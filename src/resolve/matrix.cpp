@@ -1,0 +1,47 @@
+#include "resolve/matrix.hpp"
+
+#include "base/error.hpp"
+#include "resolve/explanation.hpp"
+
+namespace wg {
+
+std::vector<MatrixCell> build_matrix(const Requirement& requirement, const Request& request, const Target& target,
+                                     Catalog& catalog) {
+    Projects projects(catalog, target, request);
+    Attempt attempt;
+    attempt.cards = target.cards();
+    if (request.accelerator) attempt.only = attempt.kept = {*request.accelerator};
+    Selector selector(projects, request, std::move(attempt));
+    const Project& project = projects.get(requirement.name);
+    const bool prereleases = request.prereleases || requirement.specifiers.names_prerelease();
+
+    std::vector<MatrixCell> cells;
+    for (const Release& release : project.releases() | std::views::reverse) {
+        if (release.version->is_prerelease() && !prereleases) continue;
+        const Candidate* best =
+            project.matches(release, requirement.specifiers) ? selector.best(project, release) : nullptr;
+        for (const uint32_t index : release.candidates()) {
+            const Candidate& candidate = project[index];
+            const bool placeholder = candidate.obstacle == Obstacle::format && project.rule().role == Role::anchor;
+            if (candidate.obstacle == Obstacle::platform || placeholder ||
+                !project.matches(candidate, requirement.specifiers))
+                continue;
+            const Assessment& assessment = selector.assess(project, candidate);
+            const Build plain;
+            const Build& build = assessment.build == nullptr ? plain : *assessment.build;
+            cells.push_back({release.version->text(), candidate.version->text(), build.label, assessment.verdict,
+                             build.is_default, build.inferred || !build.kernels.inferred_from.empty(),
+                             candidate.file.source->kind != SourceKind::catalogue, &candidate == best});
+        }
+    }
+    if (cells.empty()) {
+        const auto matches = [&](const Release& release) { return project.matches(release, requirement.specifiers); };
+        throw bad_input(fmt::format("nothing matches {}: {}", requirement.text(),
+                                    std::ranges::any_of(project.releases(), matches)
+                                        ? "it has no final release for " + target.platform().family()
+                                        : why_nothing_matches(project, requirement, projects)));
+    }
+    return cells;
+}
+
+}  // namespace wg

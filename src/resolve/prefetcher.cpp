@@ -1,0 +1,89 @@
+#include "resolve/prefetcher.hpp"
+
+#include <utility>
+
+#include "base/error.hpp"
+
+namespace wg {
+
+Prefetcher::Prefetcher(Selector& selector) : selector_(selector), projects_(selector.projects()) {
+    for (const InputLine& line : selector.attempt().lines)
+        users_limits_.emplace(line.requirement.name, &line.requirement);
+    projects_.catalog().before_waiting(while_alive([this] { start_guesses(); }));
+}
+
+Prefetcher::~Prefetcher() {
+    *alive_ = false;
+}
+
+std::function<void()> Prefetcher::while_alive(std::function<void()> work) {
+    return [alive = alive_, work = std::move(work)] {
+        try {
+            if (*alive) work();
+        } catch (const Error&) {
+            return;  // If it matters, the solver meets the same error.
+        }
+    };
+}
+
+void Prefetcher::start_guesses() {
+    for (const auto& [project, candidate] : std::exchange(candidates_, {})) {
+        if (candidate->file.is_wheel()) projects_.catalog().when_described(candidate->file.link(), [] {});
+    }
+    for (const Requirement* requirement : std::exchange(requirements_, {})) guess(*requirement);
+}
+
+void Prefetcher::guess(const Requirement& requirement) {
+    const auto [first, last] = users_limits_.equal_range(requirement.name);
+    const bool direct = std::any_of(first, last, [](const auto& entry) { return !entry.second->url.empty(); });
+    if (direct || !requirement.url.empty() || !guessed_.insert(requirement.text()).second) return;
+    projects_.catalog().when_listed(requirement.name, while_alive([this, &requirement] {
+                                        const Project& project = projects_.get(requirement.name);
+                                        if (const Candidate* candidate = likely_candidate(project, requirement))
+                                            follow(project, *candidate, requirement.extras);
+                                    }));
+}
+
+void Prefetcher::follow(const Project& project, const Candidate& candidate, const Strings& extras) {
+    // A source archive has to be fetched whole, which is too much for a guess.
+    if (!candidate.file.is_wheel() || candidate.file.source->kind == SourceKind::catalogue) return;
+    projects_.catalog().when_described(
+        candidate.file.link(), while_alive([this, &project, &candidate, &extras] {
+            if (selector_.request().no_deps) return;
+            for (const Requirement& requirement : projects_.dependencies(project, candidate).requirements) {
+                const auto applies = [&](const std::string& extra) {
+                    return requirement.applies(projects_.environment(), extra);
+                };
+                if (applies({}) || std::ranges::any_of(extras, applies)) guess(requirement);
+            }
+        }));
+}
+
+bool Prefetcher::user_allows(const std::string& name, const Version& version) const {
+    const auto [first, last] = users_limits_.equal_range(name);
+    return std::all_of(first, last, [&](const auto& entry) { return entry.second->specifiers.contains(version); });
+}
+
+const Candidate* Prefetcher::likely_candidate(const Project& project, const Requirement& requirement) {
+    const auto wanted = [&](uint32_t index) {
+        const Candidate& candidate = project[index];
+        return candidate.usable() && !candidate.yanked && requirement.specifiers.contains(*candidate.version) &&
+               user_allows(project.name(), *candidate.version);
+    };
+    for (const Release& release : project.releases() | std::views::reverse) {
+        if (release.version->is_prerelease() && !selector_.request().prereleases) continue;
+        if (std::ranges::none_of(release.candidates(), wanted)) continue;
+        if (!project.has_builds()) return &project[release.first];
+        const auto pairing = projects_.facts().pairing(project.name(), *release.version);
+        if (pairing && pairing->accepts.specifiers.pin() != nullptr &&
+            !user_allows(projects_.anchor(), pairing->built_for))
+            continue;
+        for (const uint32_t index : release.candidates()) {
+            if (wanted(index) && projects_.build_needs_metadata(project, project[index])) return &project[index];
+        }
+        if (const Candidate* best = selector_.best(project, release, wanted)) return best;
+    }
+    return nullptr;
+}
+
+}  // namespace wg

@@ -1,0 +1,190 @@
+#include "resolve/project.hpp"
+
+#include "packaging/filename.hpp"
+
+namespace wg {
+namespace {
+
+constexpr uint32_t source_rank = UINT32_MAX;
+
+bool has_stack_tag(const Sources& sources) {
+    return std::ranges::any_of(sources, [](const Source& source) {
+        return std::ranges::any_of(source.listing->releases(), [](const Listing::Release& release) {
+            return Stack::find_in(release.version.local()).has_value();
+        });
+    });
+}
+
+bool is_better_file(const Candidate& a, const Candidate& b) {
+    const auto order = [](const Candidate& c) {
+        return std::tuple(c.obstacle, c.yanked, c.file.source->kind == SourceKind::catalogue, c.rank);
+    };
+    if (order(a) != order(b)) return order(a) < order(b);
+    const auto number = [](const FileRef& ref) { return ref.source->listing->text(ref.file().build_number); };
+    return build_number_less(number(b.file), number(a.file));
+}
+
+/// Candidates of one version differ by channel and, for a package with builds, by being a wheel or not.
+auto identity(const Candidate& candidate, bool has_builds) {
+    return std::tuple(std::string_view(candidate.version->key()), !has_builds || candidate.file.is_wheel(),
+                      candidate.channel.empty(), candidate.channel);
+}
+
+bool may_have_hash(const FileRef& ref, const Strings& hashes) {
+    const std::string own = ref.link().sha256;
+    const auto comparable = [](const std::string& hash) { return hash.starts_with("sha256:"); };
+    return own.empty() || has(hashes, "sha256:" + own) || !std::ranges::all_of(hashes, comparable);
+}
+
+}  // namespace
+
+FileFilter::FileFilter(const Platform& platform, const Python& python, FormatControl formats)
+    : tags_(platform, python),
+      platform_(platform),
+      python_(Version::parse(python.full_version())),
+      formats_(std::move(formats)) {}
+
+FileFilter::TagFit FileFilter::fit(const std::string& tags) const {
+    if (tags.empty()) return {Obstacle::none, source_rank};
+    const auto [slot, is_new] = fits_.try_emplace(tags);
+    if (!is_new) return slot->second;
+    if (const auto rank = tags_.rank(tags)) return slot->second = {Obstacle::none, *rank};
+    const std::string_view platform = after_last(tags, '-');
+    const bool only_glibc =
+        platform_.glibc && glibc_of_tag(before(platform, ".")) && platform.ends_with(platform_.machine);
+    if (!only_glibc && !tags_.accepts_platform(tags)) return slot->second = {Obstacle::platform};
+    return slot->second = {only_glibc && tags_.accepts_python(tags) ? Obstacle::glibc : Obstacle::python_tag};
+}
+
+bool FileFilter::allows_python(const std::string& requires_python) const {
+    if (requires_python.empty()) return true;
+    const auto [slot, is_new] = pythons_.try_emplace(requires_python);
+    if (is_new) {
+        const auto specifiers = SpecifierSet::parse_leniently(requires_python);
+        slot->second = !specifiers || specifiers->contains(python_);
+    }
+    return slot->second;
+}
+
+Project::Project(std::string name, PackageRule rule, Sources sources, const FileFilter& filter, const Strings& hashes)
+    : name_(std::move(name)),
+      rule_(std::move(rule)),
+      sources_(std::move(sources)),
+      has_builds_(rule_.has_builds() || has_stack_tag(sources_)) {
+    for (const Source& source : sources_) add_candidates(source, filter, hashes);
+    if (sources_.size() > 1 || has_builds_) merge_sources();
+    // A file that is known to have the hash shows that those without a stated one do not.
+    const auto unstated = [](const Candidate& candidate) { return candidate.file.link().sha256.empty(); };
+    if (!hashes.empty() &&
+        std::ranges::any_of(candidates_, [&](const Candidate& c) { return c.usable() && !unstated(c); })) {
+        for (Candidate& candidate : candidates_) {
+            if (candidate.usable() && unstated(candidate)) candidate.obstacle = Obstacle::hash;
+        }
+    }
+    group_releases();
+}
+
+Project::Project(std::string name, PackageRule rule, const DirectFile& file, const FileFilter& filter)
+    : name_(std::move(name)), rule_(std::move(rule)), direct_(&file), direct_listing_(name_, {file.link}) {
+    sources_.push_back({&direct_listing_, SourceKind::direct, file.link.url, !file.link.url.starts_with("file:")});
+    if (file.link.filename.ends_with(".whl") && !direct_listing_.releases().empty()) {
+        has_builds_ = rule_.has_builds() || has_stack_tag(sources_);
+        add_candidates(sources_.front(), filter, {});
+    } else {
+        has_builds_ = rule_.has_builds();
+        own_versions_.push_back(Version::try_parse(file.metadata.version).value_or(Version::parse("0")));
+        candidates_.push_back(
+            {&own_versions_.back(), {&sources_.front(), 0}, 0, source_rank, Obstacle::none, false, {}});
+    }
+    group_releases();
+}
+
+void Project::add_candidates(const Source& source, const FileFilter& filter, const Strings& hashes) {
+    const Listing& listing = *source.listing;
+    const bool chosen = source.kind == SourceKind::direct;
+    const bool wheels = chosen || filter.formats().allows_wheels(name_);
+    // The anchor's only source archives are placeholders that refuse to build.
+    const bool archives = filter.formats().allows_source(name_) && rule_.role != Role::anchor;
+    std::vector<std::optional<FileFilter::TagFit>> fits(listing.text_count());
+    std::vector<std::optional<bool>> pythons(listing.text_count());
+
+    for (const Listing::Release& release : listing.releases()) {
+        const auto first = static_cast<std::ptrdiff_t>(candidates_.size());
+        const bool by_folder = has_builds_ && source.has_channels && release.version.local().empty();
+        for (uint32_t index = release.first_file; index < release.end_file; ++index) {
+            const Listing::File& file = listing.file(index);
+            auto& fit = fits[file.tags];
+            auto& python = pythons[file.requires_python];
+            if (!fit) fit = filter.fit(listing.text(file.tags));
+            if (!python) python = filter.allows_python(listing.text(file.requires_python));
+
+            Candidate next{&release.version, {&source, index}, 0, fit->rank, fit->obstacle, file.yanked != 0, {}};
+            if (next.usable() && !*python) next.obstacle = Obstacle::requires_python;
+            if (next.usable() && !(file.tags != 0 ? wheels : archives)) next.obstacle = Obstacle::format;
+            if (next.usable() && !hashes.empty() && !may_have_hash(next.file, hashes)) next.obstacle = Obstacle::hash;
+            if (by_folder && Stack::find_in(listing.text(file.folder))) next.channel = listing.text(file.folder);
+
+            const auto same = std::find_if(candidates_.begin() + first, candidates_.end(), [&](const Candidate& other) {
+                return !has_builds_ || identity(other, true) == identity(next, true);
+            });
+            if (same == candidates_.end()) {
+                candidates_.push_back(next);
+            } else if (is_better_file(next, *same)) {
+                *same = next;
+            }
+        }
+    }
+}
+
+void Project::merge_sources() {
+    const auto key = [&](const Candidate& candidate) { return identity(candidate, has_builds_); };
+    std::ranges::stable_sort(candidates_, {}, key);
+    std::vector<Candidate> merged;
+    for (const Candidate& candidate : candidates_) {
+        if (merged.empty() || key(merged.back()) != key(candidate)) {
+            merged.push_back(candidate);
+        } else if (is_better_file(candidate, merged.back())) {
+            merged.back() = candidate;
+        }
+    }
+    candidates_ = std::move(merged);
+}
+
+void Project::group_releases() {
+    for (uint32_t index = 0; index < candidates_.size(); ++index) {
+        const Version* version = candidates_[index].version;
+        if (!has_builds_ || releases_.empty() || releases_.back().version->public_key() != version->public_key()) {
+            if (has_builds_ && !version->local().empty())
+                version = &own_versions_.emplace_back(version->without_local());
+            releases_.push_back({version, index, index});
+        }
+        ++releases_.back().end;
+        candidates_[index].release = static_cast<uint32_t>(releases_.size() - 1);
+    }
+}
+
+bool Project::is_wheel(const Candidate& candidate) const {
+    return direct_ != nullptr ? direct_->link.filename.ends_with(".whl") : candidate.file.is_wheel();
+}
+
+bool Project::matches(const Candidate& candidate, const SpecifierSet& specifiers) const {
+    return (direct_ != nullptr && direct_->metadata.version.empty()) || specifiers.contains(*candidate.version);
+}
+
+bool Project::matches(const Release& release, const SpecifierSet& specifiers) const {
+    return std::ranges::any_of(release.candidates(),
+                               [&](uint32_t index) { return matches(candidates_[index], specifiers); });
+}
+
+std::vector<FileRef> Project::files_of(const Candidate& candidate) const {
+    std::vector<FileRef> files;
+    for (const Source& source : sources_) {
+        const auto& releases = source.listing->releases();
+        const auto found = std::ranges::lower_bound(releases, *candidate.version, {}, &Listing::Release::version);
+        if (found == releases.end() || found->version != *candidate.version) continue;
+        for (uint32_t index = found->first_file; index < found->end_file; ++index) files.push_back({&source, index});
+    }
+    return files;
+}
+
+}  // namespace wg

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <deque>
+#include <ranges>
+#include <unordered_map>
+
+#include "compat/package_facts.hpp"
+#include "packaging/input.hpp"
+#include "packaging/tags.hpp"
+#include "resolve/catalog.hpp"
+
+namespace wg {
+
+/// Why a file cannot be installed, from the nearest miss to the farthest.
+enum class Obstacle : uint8_t { none, hash, format, requires_python, glibc, python_tag, platform };
+
+/// Decides which files one Python on one platform can install.
+class FileFilter {
+public:
+    FileFilter(const Platform& platform, const Python& python, FormatControl formats);
+
+    struct TagFit {
+        Obstacle obstacle = Obstacle::none;
+        uint32_t rank = 0;
+    };
+
+    /// Empty tags stand for a source archive, which ranks last.
+    [[nodiscard]] TagFit fit(const std::string& tags) const;
+    /// An invalid specifier allows every Python, as it does in pip.
+    [[nodiscard]] bool allows_python(const std::string& requires_python) const;
+    [[nodiscard]] const FormatControl& formats() const { return formats_; }
+
+private:
+    SupportedTags tags_;
+    Platform platform_;
+    Version python_;
+    FormatControl formats_;
+    mutable std::unordered_map<std::string, TagFit> fits_;
+    mutable std::unordered_map<std::string, bool> pythons_;
+};
+
+struct FileRef {
+    const Source* source = nullptr;
+    uint32_t index = 0;
+
+    [[nodiscard]] const Listing::File& file() const { return source->listing->file(index); }
+    [[nodiscard]] const std::string& tags() const { return source->listing->text(file().tags); }
+    [[nodiscard]] Link link() const { return source->listing->link(index); }
+    [[nodiscard]] bool is_wheel() const { return file().tags != 0; }
+};
+
+/// One build of one release, with its best file for the target, or else the one that misses most narrowly.
+struct Candidate {
+    const Version* version = nullptr;
+    FileRef file;
+    uint32_t release = 0;
+    uint32_t rank = 0;
+    Obstacle obstacle = Obstacle::none;
+    bool yanked = false;
+    /// The channel that holds an untagged wheel.
+    std::string_view channel;
+
+    [[nodiscard]] bool usable() const { return obstacle == Obstacle::none; }
+};
+
+struct Release {
+    const Version* version = nullptr;
+    uint32_t first = 0;
+    uint32_t end = 0;
+
+    [[nodiscard]] auto candidates() const { return std::views::iota(first, end); }
+};
+
+/// All that the sources offer of one package, as one target sees it. Both lists are oldest first.
+class Project {
+public:
+    /// With `hashes`, as `--hash` gives them, only files that may have one of them are usable.
+    Project(std::string name, PackageRule rule, Sources sources, const FileFilter& filter, const Strings& hashes);
+    /// A package that comes from one URL or path.
+    Project(std::string name, PackageRule rule, const DirectFile& file, const FileFilter& filter);
+    Project(const Project&) = delete;
+    Project& operator=(const Project&) = delete;
+
+    [[nodiscard]] const std::string& name() const { return name_; }
+    [[nodiscard]] const PackageRule& rule() const { return rule_; }
+    [[nodiscard]] const Sources& sources() const { return sources_; }
+    /// Whether a release is a public version with several builds. Otherwise each has exactly one candidate.
+    [[nodiscard]] bool has_builds() const { return has_builds_; }
+    [[nodiscard]] const std::vector<Release>& releases() const { return releases_; }
+    [[nodiscard]] const std::vector<Candidate>& candidates() const { return candidates_; }
+    const Candidate& operator[](size_t candidate) const { return candidates_[candidate]; }
+    [[nodiscard]] const DirectFile* direct() const { return direct_; }
+
+    [[nodiscard]] Link link(const Candidate& candidate) const {
+        return direct_ ? direct_->link : candidate.file.link();
+    }
+    [[nodiscard]] bool is_wheel(const Candidate& candidate) const;
+    /// A project whose version only a build could tell matches everything.
+    [[nodiscard]] bool matches(const Candidate& candidate, const SpecifierSet& specifiers) const;
+    [[nodiscard]] bool matches(const Release& release, const SpecifierSet& specifiers) const;
+    /// Every file of the candidate's version, for any platform.
+    [[nodiscard]] std::vector<FileRef> files_of(const Candidate& candidate) const;
+
+private:
+    void add_candidates(const Source& source, const FileFilter& filter, const Strings& hashes);
+    void merge_sources();
+    void group_releases();
+
+    std::string name_;
+    PackageRule rule_;
+    Sources sources_;
+    bool has_builds_ = false;
+    const DirectFile* direct_ = nullptr;
+    Listing direct_listing_;
+    std::deque<Version> own_versions_;
+    std::vector<Candidate> candidates_;
+    std::vector<Release> releases_;
+};
+
+}  // namespace wg

@@ -1,0 +1,100 @@
+#include "resolve/projects.hpp"
+
+#include "base/error.hpp"
+
+namespace wg {
+namespace {
+
+/// A wheel of the same release on a page that could be reached, for a file whose own metadata cannot be read.
+std::optional<FileRef> sibling_wheel(const Project& project, const Candidate& candidate) {
+    std::optional<FileRef> fallback;
+    for (const uint32_t index : project.releases()[candidate.release].candidates()) {
+        const Candidate& other = project[index];
+        if (other.usable() && other.file.is_wheel() && other.file.source->kind != SourceKind::catalogue)
+            return other.file;
+        for (const FileRef& file : project.files_of(other)) {
+            if (!fallback && file.is_wheel() && file.source->kind != SourceKind::catalogue) fallback = file;
+        }
+    }
+    return fallback;
+}
+
+std::string find_defect(const Metadata& metadata, const Project& project, const Candidate& candidate,
+                        const FileFilter& filter) {
+    if (!filter.allows_python(metadata.requires_python)) return "needs Python " + metadata.requires_python;
+    if (metadata.certainty != Certainty::stated || metadata.version.empty()) return {};
+    const auto version = Version::try_parse(metadata.version);
+    if (metadata.name == project.name() && version && version->public_key() == candidate.version->public_key())
+        return {};
+    return fmt::format("holds the metadata of {} {}", metadata.name, metadata.version);
+}
+
+}  // namespace
+
+Projects::Projects(Catalog& catalog, const Target& target, const Request& request)
+    : catalog_(catalog),
+      target_(target),
+      filter_(target.platform(), target.python(), request.formats),
+      environment_(marker_environment(target.platform(), target.python())),
+      anchor_(facts().anchor()) {
+    for (const InputLine& line : request.lines) {
+        if (!line.hashes.empty() && line.requirement.applies(environment_))
+            append(hashes_[line.requirement.name], line.hashes);
+    }
+}
+
+const Project& Projects::get(const std::string& name, const std::string& url) {
+    const std::string key = url.empty() ? name : name + " " + url;
+    if (const auto found = projects_.find(key); found != projects_.end()) return found->second;
+    // Waiting runs guesses, which may add this very project, so the insertion comes after it.
+    if (!url.empty()) {
+        const DirectFile& file = catalog_.direct(url);
+        return projects_.try_emplace(key, name, facts().rule(name), file, filter_).first->second;
+    }
+    const Sources& sources = catalog_.sources(name);
+    const auto hashes = hashes_.find(name);
+    return projects_
+        .try_emplace(key, name, facts().rule(name), sources, filter_,
+                     hashes == hashes_.end() ? Strings() : hashes->second)
+        .first->second;
+}
+
+Metadata Projects::read_metadata(const Project& project, const Candidate& candidate) {
+    if (project.direct() != nullptr) return project.direct()->metadata;
+    const bool reachable = candidate.file.source->kind != SourceKind::catalogue;
+    Metadata metadata;
+    metadata.certainty = Certainty::unreadable;
+    if (reachable) metadata = catalog_.metadata(candidate.file.link());
+    if (metadata.certainty == Certainty::stated) return metadata;
+    if (const auto sibling = sibling_wheel(project, candidate)) {
+        metadata = catalog_.metadata(sibling->link());
+        metadata.certainty = Certainty::assumed;
+    }
+    return metadata;
+}
+
+const Dependencies& Projects::dependencies(const Project& project, const Candidate& candidate) {
+    if (const auto found = dependencies_.find(&candidate); found != dependencies_.end()) return found->second;
+    Metadata metadata = read_metadata(project, candidate);
+    Dependencies result{
+        {}, std::move(metadata.extras), metadata.certainty, find_defect(metadata, project, candidate, filter_)};
+    try {
+        for (const std::string& text : metadata.requires_dist) {
+            Requirement requirement = Requirement::parse_leniently(text);
+            const bool applies = requirement.applies(environment_);
+            if (applies || contains(text, "extra")) result.requirements.push_back(std::move(requirement));
+        }
+    } catch (const Error& error) {
+        result.defect = fmt::format("has broken metadata: {}", error.what());
+    }
+    if (candidate.file.source->kind == SourceKind::catalogue) {
+        // The sibling's GPU libraries are another stack's.
+        std::erase_if(result.requirements, [&](const Requirement& requirement) {
+            const Role role = facts().rule(requirement.name).role;
+            return role == Role::runtime || role == Role::support;
+        });
+    }
+    return dependencies_.try_emplace(&candidate, std::move(result)).first->second;
+}
+
+}  // namespace wg

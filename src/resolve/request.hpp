@@ -1,0 +1,50 @@
+#pragma once
+
+#include "compat/stack.hpp"
+#include "packaging/input.hpp"
+
+namespace wg {
+
+enum class OnMismatch { rewrite, refuse, warn };
+
+/// A channel of the torch index that the user named as an index.
+struct ChannelRequest {
+    Stack stack;
+    std::string url;
+};
+
+/// A release to keep where it still works: an installed one, or one from an earlier lock.
+struct Preference {
+    Version version;
+    /// The build's label, which an untagged version does not show.
+    std::string build;
+};
+
+/// Builds that a site forbids.
+struct Denial {
+    /// A shell pattern.
+    std::string package;
+    SpecifierSet versions;
+    /// A shell pattern; empty for every build.
+    std::string build;
+    std::string reason;
+};
+
+struct Request {
+    std::vector<InputLine> lines;
+    FormatControl formats;
+    std::vector<ChannelRequest> channels;
+    std::optional<Stack> accelerator;
+    OnMismatch on_mismatch = OnMismatch::rewrite;
+    std::map<std::string, Preference> preferences;
+    std::vector<Denial> denials;
+    /// Local tags of a site's own builds, which are taken on its word and ahead of others.
+    Strings site_tags;
+    bool prereleases = false;
+    bool prefer_binary = false;
+    bool no_deps = false;
+    /// Also report the builds of newer releases that lost.
+    bool explain = false;
+};
+
+}  // namespace wg

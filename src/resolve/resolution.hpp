@@ -1,0 +1,85 @@
+#pragma once
+
+#include "compat/verdict.hpp"
+#include "resolve/catalog.hpp"
+
+namespace wg {
+
+enum class Status { ok, rewritten, refused };
+
+/// What it takes to make an installer pick one file.
+enum class Pin {
+    version,
+    /// `===`: the installer sees tagged builds of this untagged version, and `==` would take one of those.
+    identity,
+    /// No specifier tells it from another untagged file.
+    url,
+};
+
+struct ResolvedPackage {
+    std::string name;
+    /// Empty for a project that only a build could describe.
+    std::string version;
+    /// Empty for an ordinary package.
+    std::string build;
+    Fit fit = Fit::any;
+    bool inferred = false;
+    Certainty dependencies = Certainty::stated;
+    Link link;
+    SourceKind source = SourceKind::general;
+    /// The page that lists the file.
+    std::string page;
+    /// Whether the user named it, and with which extras.
+    bool requested = false;
+    Strings extras;
+    bool editable = false;
+    /// Left to itself, an installer might take another file: this is a GPU package, or data/ bounds it.
+    bool needs_pin = false;
+    Pin pin = Pin::version;
+    /// The packages that need it.
+    Strings needed_by;
+
+    [[nodiscard]] bool verified() const { return source != SourceKind::catalogue; }
+};
+
+struct Rewrite {
+    std::string from;
+    std::string to;
+    std::string reason;
+    /// The package whose pin changed; empty where a channel did.
+    std::string name;
+};
+
+struct RejectedBuild {
+    std::string name;
+    std::string version;
+    std::string build;
+    std::string code;
+    std::string reason;
+    /// An installer that saw every build would take this one.
+    bool sorts_first = false;
+    bool of_chosen_release = true;
+};
+
+struct Resolution {
+    Status status = Status::ok;
+    /// The label of the graph's stack; empty if it has no GPU package.
+    std::string backend;
+    /// The package whose build that is.
+    std::string lead;
+    /// Sorted by name.
+    std::vector<ResolvedPackage> packages;
+    std::vector<Rewrite> rewrites;
+    std::vector<RejectedBuild> rejected;
+    Notices notices;
+    /// A refusal's chain of causes. A line that starts with spaces belongs to the one above.
+    Strings reasons;
+    Strings suggestions;
+
+    [[nodiscard]] const ResolvedPackage* find(std::string_view name) const {
+        const auto found = std::ranges::find(packages, name, &ResolvedPackage::name);
+        return found == packages.end() ? nullptr : &*found;
+    }
+};
+
+}  // namespace wg

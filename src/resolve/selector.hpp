@@ -1,0 +1,85 @@
+#pragma once
+
+#include "resolve/projects.hpp"
+
+namespace wg {
+
+/// The terms of one solver run.
+struct Attempt {
+    /// The user's lines that apply to the target, perhaps with their build tags dropped.
+    std::vector<InputLine> lines;
+    /// The cards to serve.
+    Cards cards;
+    /// The worst builds to admit.
+    Tier tier = Tier::good;
+    /// If any, only builds for these stacks are admitted.
+    std::vector<Stack> only;
+    /// Stacks that are admitted although they do not suit the target, because the user asked for them.
+    std::vector<Stack> kept;
+    /// Choose as pip does, blind to the GPU.
+    bool like_pip = false;
+};
+
+/// The order of preference among the builds of one release, most telling first. In each, lower is better.
+enum class Criterion {
+    tier,
+    unverified,
+    not_kept,
+    not_site,
+    cards_left,
+    needless_gpu,
+    toolkit,
+    driver_demand,
+    not_default,
+    driver_short,
+    age,
+    variant,
+    count
+};
+using Rank = std::array<int, static_cast<size_t>(Criterion::count)>;
+
+struct Assessment {
+    /// Null for a candidate that has no accelerator code.
+    const Build* build = nullptr;
+    Verdict verdict;
+    bool admitted = false;
+    Rank rank{};
+
+    int& operator[](Criterion criterion) { return rank.at(static_cast<size_t>(criterion)); }
+};
+
+/// Decides which candidates an attempt may take, and which it likes best.
+class Selector {
+public:
+    Selector(Projects& projects, const Request& request, Attempt attempt)
+        : projects_(projects), request_(request), attempt_(std::move(attempt)) {}
+
+    /// Yanking is the solver's business, as it depends on who asks.
+    const Assessment& assess(const Project& project, const Candidate& candidate);
+    /// The best admitted candidate of the release that passes `test`, or null.
+    const Candidate* best(const Project& project, const Release& release,
+                          const std::function<bool(uint32_t)>& test = {});
+    /// Why the site forbids the candidate, or null.
+    [[nodiscard]] const Denial* denial(const Project& project, const Candidate& candidate,
+                                       std::string_view build) const;
+
+    [[nodiscard]] Projects& projects() const { return projects_; }
+    [[nodiscard]] const Request& request() const { return request_; }
+    [[nodiscard]] const Attempt& attempt() const { return attempt_; }
+
+private:
+    [[nodiscard]] Verdict judge(const Project& project, const Candidate& candidate, const Build& build) const;
+    void rank(const Project& project, const Candidate& candidate, Assessment& assessment) const;
+
+    Projects& projects_;
+    const Request& request_;
+    Attempt attempt_;
+    std::unordered_map<const Candidate*, Assessment> assessments_;
+};
+
+/// Why `candidate` cannot be installed on the target at all, as a refusal.
+Verdict obstacle_verdict(const Project& project, const Candidate& candidate, const Target& target);
+/// The Pythons that the candidate's version has a wheel for on the target's platform, oldest first.
+std::vector<Python> pythons_with_wheels(const Project& project, const Candidate& candidate, const Target& target);
+
+}  // namespace wg

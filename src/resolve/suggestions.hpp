@@ -1,0 +1,10 @@
+#pragma once
+
+#include "resolve/ladder.hpp"
+
+namespace wg {
+
+/// What to do about a failed run, the smallest change first. A change that is said to work has been solved for.
+Strings suggest(const Run& failure);
+
+}  // namespace wg

@@ -1,0 +1,14 @@
+if cpp.has_header('doctest/doctest.h')
+  doctest = declare_dependency()
+else
+  doctest = dependency('doctest', required: get_option('tests'))
+endif
+
+if doctest.found() and not get_option('tests').disabled()
+  unit_sources = files(
+    'unit/compat_test.cpp', 'unit/library_test.cpp', 'unit/main.cpp', 'unit/solver_test.cpp',
+    'unit/standards_test.cpp',
+  )
+  test('unit', executable('unit-tests', unit_sources, dependencies: [wheelguard_dep, doctest], build_by_default: false,
+                          override_options: ['optimization=0']))
+endif

@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# What tools/run, tools/test and .ci/run share. All output goes to stderr.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+venv=$build/venv
+
+say() { echo "wheelguard set-up: $*" >&2; }
+
+# Installs those of the named Debian packages that are missing.
+need_packages() {
+    local package missing=() as_root=()
+    if ! command -v dpkg-query >/dev/null; then
+        say "this is not Debian or Ubuntu. If the build fails, install the equivalents of: $*"
+        return
+    fi
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || as_root=(sudo -n)
+    say "installing ${missing[*]}"
+    if ! { "${as_root[@]}" apt-get update -qq &&
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+            apt-get install -y -qq --no-install-recommends "${missing[@]}"; } </dev/null >&2; then
+        say "cannot install them. As root, run: apt-get install ${missing[*]}"
+        exit 3
+    fi
+}
+
+# Configures build/ if need be, and builds the named targets.
+build_targets() {
+    mkdir -p "$build"
+    (
+        flock 9
+        if [[ ! -f $build/build.ninja ]]; then
+            need_packages g++ ccache meson ninja-build pkg-config python3 python3-pip ca-certificates \
+                libcurl4-openssl-dev libsimdjson-dev tao-pegtl-dev libsqlite3-dev libssl-dev zlib1g-dev \
+                libcli11-dev libfmt-dev libtomlplusplus-dev doctest-dev
+            meson setup "$build" "$root" >&2 || exit 3
+        fi
+        # A version manager's shim for ninja can take longer than the whole run.
+        local ninja=ninja
+        [[ -x /usr/bin/ninja ]] && ninja=/usr/bin/ninja
+        [[ $("$ninja" -C "$build" -n "$@" 2>&1) == *"no work to do"* ]] || "$ninja" -C "$build" "$@" >&2 || exit 3
+    ) 9>"$build/.lock" </dev/null
+}
+
+# Keeps build/venv in step with tests/requirements.txt.
+need_venv() {
+    cmp -s "$root/tests/requirements.txt" "$venv/requirements.txt" && return
+    python3 -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
+    say "installing tests/requirements.txt into build/venv"
+    python3 -m venv --clear "$venv" >&2
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check -r "$root/tests/requirements.txt" >&2
+    cp "$root/tests/requirements.txt" "$venv/requirements.txt"
+}

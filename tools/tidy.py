@@ -1,0 +1,56 @@
+#!/usr/bin/env python3
+"""tidy.py BUILD_DIR: runs clang-tidy on every source file.
+
+Most of clang-tidy's time goes into the standard headers, so the files of a folder are checked as one unit.
+A folder that has passed is not checked again until a source, a header or the configuration changes.
+"""
+
+import hashlib
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def flags_by_folder(build: Path) -> dict[Path, list[str]]:
+    flags: dict[Path, list[str]] = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        source = (build / entry["file"]).resolve()
+        if ROOT in source.parents and build not in source.parents:
+            words = shlex.split(entry["command"])
+            flags[source.parent] = [word for word in words if word.startswith(("-I", "-D", "-std", "-isystem"))]
+    return flags
+
+
+def check(folder: Path, flags: list[str], build: Path) -> bool:
+    sources = sorted(folder.glob("*.cpp"))
+    unit = build / "tidy" / f"{folder.name}.cpp"
+    unit.write_text("".join(f'#include "{path}"  // NOLINT(bugprone-suspicious-include)\n' for path in sources))
+    inputs = [ROOT / ".clang-tidy", *sources, *sorted(ROOT.glob("[ist]*/**/*.hpp"))]
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()
+    stamp = unit.with_suffix(".passed")
+    if stamp.exists() and stamp.read_text() == digest:
+        return True
+    command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(unit), "--", *flags]
+    run = subprocess.run(command, cwd=build, capture_output=True, text=True, check=False)
+    if run.returncode == 0:
+        stamp.write_text(digest)
+    else:
+        print(run.stdout or run.stderr)
+    return run.returncode == 0
+
+
+def main(build: Path) -> int:
+    (build / "tidy").mkdir(exist_ok=True)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        results = list(pool.map(lambda item: check(item[0], item[1], build), flags_by_folder(build).items()))
+    return 0 if results and all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1]).resolve()))
