@@ -54,7 +54,7 @@ install_man('man/wheelguard.1')
 system_libraries = run_command(cpp.cmd_array(), '-print-file-name=libc.so.6', check: true).stdout().strip()
 system_libraries = run_command('realpath', system_libraries, check: true).stdout().strip()
 link_args = cpp.get_supported_link_arguments('-Wl,--gc-sections', '-Wl,--disable-new-dtags')
-link_args += '-Wl,-rpath,' + import('fs').parent(system_libraries)
+system_libraries = import('fs').parent(system_libraries)
 
 wheelguard = executable('wheelguard', cli_sources, dependencies: [wheelguard_dep, cli11], link_args: link_args,
-                        install: true)
+                        build_rpath: system_libraries, install_rpath: system_libraries, install: true)

@@ -30,9 +30,9 @@ Host detect_gpus(Invocation& invocation, const Root& root) {
     }
     detect_hardware(probe, host);
     host.python.version = Dotted(3, 0);  // A profile must have one. The caller replaces it.
-    // A fault may be mended in ways that the key does not show.
-    const bool healthy = std::ranges::count(host.notices, Severity::warning, &Notice::severity) == 0;
-    if (healthy) invocation.cache().put(key, write_profile(host).to_json());
+    // A driver that gave no answer may give one next time.
+    const bool answered = std::ranges::none_of(host.notices, [](const Notice& notice) { return is_one_of(notice.code, {"driver-hangs", "unknown-gpu"}); });
+    if (answered) invocation.cache().put(key, write_profile(host).to_json());
     return host;
 }
 

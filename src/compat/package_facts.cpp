@@ -172,6 +172,16 @@ Kernels PackageFacts::kernels(const Version& version, const Stack& stack, const 
     kernels.inferred_from = fmt::format("{} {}+{}", anchor(), get<1>(*nearest).text(), (*get<2>(*nearest))["build"]);
     // PTX comes and goes between releases, and a known fault is one release's own.
     kernels.ptx.clear();
+    // The neighbour may be so much older that it has GPUs which every build has dropped since.
+    std::pair<std::optional<Version>, int> latest;
+    for (const Row* row : anchor_rows(platform)) {
+        const auto oldest_gpu = Capability::parse(before((*row)["kernels"], " "));
+        if (oldest_gpu) latest = std::max(latest, {newest_up_to(*row, release_of(version)), -oldest_gpu->number()});
+    }
+    std::erase_if(kernels.native, [&](const std::string& arch) {
+        const auto capability = Capability::parse(arch);
+        return capability && capability->number() < -latest.second;
+    });
     kernels.broken.clear();
     return kernels;
 }

@@ -22,8 +22,8 @@ Verdict no_kernels(const Kernels& kernels, const Gpu& gpu) {
     const std::string code = join(kernels.native, " ");
     return Verdict::refuse("no-kernels", kernels.inferred_from.empty()
                                              ? fmt::format("has no code for {}, only for {}", gpu.title(), code)
-                                             : fmt::format("is inferred to have no code for {}: {} has only {}",
-                                                           gpu.title(), kernels.inferred_from, code));
+                                             : fmt::format("is inferred, from {}, to have no code for {}",
+                                                           kernels.inferred_from, gpu.title()));
 }
 
 Verdict kernels_unknown(const Gpu& gpu) {

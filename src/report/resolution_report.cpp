@@ -52,7 +52,7 @@ void write_rejected(TextPage& page, const Resolution& resolution, bool explain) 
             title = fmt::format("{} {}{}{}", build->name, before(build->version, "+"), tagged ? "" : " ", title);
         const bool trap = build->sorts_first && build->of_chosen_release && build->code != "outranked";
         const std::string reason = build->reason + (trap ? ". pip would pick it from this index." : ".");
-        if (!explain && !rows.empty() && rows.back()[1].text.starts_with(reason)) {
+        if (!explain && !rows.empty() && rows.back()[1].text == reason) {
             rows.back()[0].text += ", " + title;
         } else {
             rows.push_back({title, reason});

@@ -192,7 +192,8 @@ private:
                                                                verdict.driver_needed->text()));
         }
         const auto toolkit = target_.toolkit();
-        if (toolkit && toolkit->runtime == build.stack->runtime && !toolkit->major().overlaps(*build.stack)) {
+        if (toolkit && verdict.code.empty() && toolkit->runtime == build.stack->runtime &&
+            !toolkit->major().overlaps(*build.stack)) {
             result_.notices.warn("toolkit-major",
                                  fmt::format("{} brings its own {}, and the loaded toolkit is {}: torch runs, but "
                                              "extensions compiled with that toolkit will not",

@@ -74,7 +74,7 @@ private:
         const std::string place = line.place.empty() ? "" : fmt::format(" ({})", line.place);
         add_once(lines_,
                  with_absence(fmt::format("{} {}{}", line.is_constraint ? "a constraint allows only" : "you ask for",
-                                          line.requirement.text(), place),
+                                          line.text.empty() ? line.requirement.text() : line.text, place),
                               cause));
     }
 
@@ -163,7 +163,7 @@ private:
         }
         const std::string release = releases_in_words(project, {newest});
         if (!usable.empty()) with_builds_.push_back(&package);
-        lines_.push_back(usable.empty() ? fmt::format("no such build of {} can be used:", release)
+        lines_.push_back(usable.empty() ? fmt::format("{} has no usable build here:", release)
                                         : fmt::format("{} can be used only as {}{}", release, in_words(usable, "or"),
                                                       by_reason.entries.empty() ? "" : ":"));
         for (const auto& [reason, builds] : by_reason.entries)

@@ -23,7 +23,9 @@ bool driver_is_unknown(const Cards& cards) {
 }  // namespace
 
 std::vector<Python> pythons_with_wheels(const Project& project, const Candidate& candidate, const Target& target) {
-    const SupportedTags supported(target.platform(), target.python());
+    Platform platform = target.platform();
+    if (platform.glibc) platform.glibc = Dotted(2, 99);  // That obstacle is named on its own.
+    const SupportedTags supported(platform, target.python());
     std::vector<Python> pythons;
     for (const FileRef& file : project.files_of(candidate)) {
         const std::string_view tag = before(file.tags(), "-");
@@ -65,9 +67,10 @@ Verdict obstacle_verdict(const Project& project, const Candidate& candidate, con
                 others.push_back(other.series());
             std::erase(others, python);
             if (others.empty()) return Verdict::refuse("wrong-python", "has no wheel for Python " + python);
-            return Verdict::refuse("wrong-python",
-                                   fmt::format("has no wheel for Python {}, only for {}", python, in_words(others)),
-                                   fmt::format("Use Python {}.", in_words(others, "or")));
+            return Verdict::refuse(
+                "wrong-python", fmt::format("has no wheel for Python {}, only for {}", python, in_words(others)),
+                fmt::format("Use Python {}.",
+                            others.size() > 2 ? others.front() + " to " + others.back() : in_words(others, "or")));
         }
         default:
             return Verdict::refuse("wrong-platform", fmt::format("has no wheel for {}{}", target.platform().family(),

@@ -21,10 +21,23 @@ std::string oracle_folder() {
     return data.empty() ? data : data + "/oracles/";
 }
 
+/// Without the versions' lists of numbers, some of which exceed 64 bits.
+const Value& packaging_oracle() {
+    static const Value all = [] {
+        const std::string text = read_file(oracle_folder() + "packaging.json");
+        constexpr std::string_view numbers = "\"release\":[";
+        std::string kept;
+        std::string_view rest = text;
+        for (; contains(rest, numbers); rest = after(after(rest, numbers), "]"))
+            kept.append(before(rest, numbers)).append("\"release\":null");
+        return parse_json(kept.append(rest));
+    }();
+    return all;
+}
+
 const std::vector<Value>& vectors(std::string_view kind) {
-    static const Value all = parse_json(read_file(oracle_folder() + "packaging.json"));
-    REQUIRE(!all[kind].items().empty());
-    return all[kind].items();
+    REQUIRE(!packaging_oracle()[kind].items().empty());
+    return packaging_oracle()[kind].items();
 }
 
 /// What `work` returns, or null if it rejects its input.
@@ -99,8 +112,8 @@ class CaseFiles final : public InputFiles {
 public:
     explicit CaseFiles(const Value& files) {
         for (const auto& [name, content] : files.members()) {
-            files_["/dir/" + name] =
-                content["base64"].is_null() ? content.text() : from_base64(content["base64"].text());
+            files_["/dir/" + name] = content["base64"].is_null() ? content.text() + content["text"].text()
+                                                                 : from_base64(content["base64"].text());
         }
     }
     std::string read(const std::string& location) override {
@@ -183,7 +196,7 @@ TEST_SUITE("oracles" * doctest::skip(oracle_folder().empty())) {
         }
         for (const Value& row : vectors("marker_syntax"))
             expect(row, outcome([&] { return Marker::parse(row["text"].text()).text(); }), itself);
-        const Value base = parse_json(read_file(oracle_folder() + "packaging.json"))["marker_environment"];
+        const Value& base = packaging_oracle()["marker_environment"];
         for (const Value& row : vectors("markers")) {
             MarkerEnvironment environment;
             if (row["context"].text() == "lock_file") environment.sets = {{"extras", {}}, {"dependency_groups", {}}};

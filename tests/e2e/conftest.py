@@ -1,0 +1,56 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from harness import PYTHON, User
+from small_index import SmallIndex
+
+
+@pytest.fixture
+def wg(tmp_path):
+    return User(tmp_path)
+
+
+@pytest.fixture
+def index(wg):
+    """An empty index that `wg` uses."""
+    server = SmallIndex()
+    wg.use(server.url)
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def torch_index(index):
+    index.add_torch_family()
+    return index
+
+
+@pytest.fixture
+def v100(wg):
+    """The flags for a V100 node with CUDA 11.0, but with the Python that runs the tests."""
+    profile = {"python": PYTHON, "gpus": [{"name": "V100"}], "driver": "450.80.02", "modules": ["cudatoolkit/11.0"]}
+    return ["--host", wg.write("v100.json", profile)]
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("WHEELGUARD_TEST_DATA"):
+        pytest.skip("WHEELGUARD_TEST_DATA is not set")
+    return Path(os.environ["WHEELGUARD_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def replica_url(data):
+    with subprocess.Popen([sys.executable, "-B", data / "index/serve.py"], stdout=subprocess.PIPE, text=True) as server:
+        yield server.stdout.readline().strip()
+        server.terminate()
+
+
+@pytest.fixture
+def replica(wg, replica_url):
+    """The replica of PyPI and the torch index, which `wg` uses."""
+    wg.use(replica_url)
+    return replica_url

@@ -1,0 +1,107 @@
+"""Host detection."""
+
+import json
+import sys
+
+import pytest
+from harness import PYTHON
+
+
+def make_root(wg, data, name):
+    run = wg.call(sys.executable, "-B", data / "hosts/make_root.py", name, name)
+    return dict(line.split("=", 1) for line in run.out.splitlines())
+
+
+def test_every_recorded_host_is_read_rightly(wg, data):
+    for host in json.loads((data / "hosts/hosts.json").read_text()):
+        variables = make_root(wg, data, host["name"])
+        run = wg("host", "--json", "--root", host["name"], env=variables)
+        expected = {key: host["expect"][key] for key in ("gpus", "driver", "rocm", "modules")}
+        if host["name"] == "wsl2":  # Nothing in a root is run, and only nvidia-smi knows this card.
+            expected.update(gpus=[{"vendor": "nvidia", "name": "NVIDIA GPU", "arch": None}], driver=None)
+        assert {key: run.json[key] for key in expected} == expected, host["name"]
+        assert host["about"].endswith(f"{run.json['machine']}, glibc {run.json['glibc']}.")
+        again = wg("host", "--json", "--host", wg.write("saved.json", run.out)).json
+        assert {**again, "sources": None} == {**run.json, "sources": None}
+
+
+@pytest.mark.parametrize(
+    "name, asked, backend, code",
+    [
+        ("cluster-v100-cuda11", "torch==1.9.0+rocm4.2", "cu111", "module-shadows"),
+        ("cluster-login-no-gpu", "torch==1.9.0+rocm4.2", "cu111", "assumed-target"),
+        ("a100-535", "torch==2.5.1", "cu121", None),
+        ("h100-580-open", "torch", "cu132", "toolkit-major"),
+        ("h100-580-open", "torch==2.9.0", "cu126", None),
+        ("gtx1080ti-570", "torch", "cu126", "held-back"),
+        ("rtx5090", "torch==2.7.0", "cu128", None),
+        ("mixed-p40-rtx4090", "torch", "cu126", None),
+        ("mi250x-rocm6", "torch==2.6.0", "rocm6.2.4", None),
+        ("rx7900-with-igpu", "torch==2.8.0", "rocm6.4", "integrated-gpu"),
+        ("intel-arc", "torch", "xpu", None),
+        ("nvidia-card-nouveau", "torch", None, "no-driver"),
+        ("container-without-gpu-access", "torch==2.6.0", "cu124", "container-without-gpu"),
+        ("wsl2", "torch==2.9.0", "cu126", "unknown-gpu"),
+        ("jetson-orin", "torch", None, None),
+        ("cpu-server-with-bmc", "torch", "cpu", "no-gpu"),
+        ("driver-library-mismatch", "torch==2.8.0", "cu128", "driver-library-mismatch"),
+    ],
+)
+def test_each_recorded_host_gets_its_build(wg, data, replica, name, asked, backend, code):
+    run = wg.resolve(asked, "--root", name, env=make_root(wg, data, name))
+    assert (run.status, run.json["backend"]) == (0 if backend else 1, backend), run
+    assert code is None or code in run.codes
+
+
+def test_a_root_is_never_left_and_musl_is_seen(wg):
+    wg.write("root/lib/ld-musl-x86_64.so.1", "")
+    wg.write("root/etc/real", "535.183.01\n")
+    wg.write("root/sys/module/nvidia/other", "")
+    (wg.home / "root/sys/module/nvidia/version").symlink_to("/../../etc/real")
+    host = wg("host", "--json", "--root", "root").json
+    assert (host["driver"], host["musl"], host["glibc"]) == ("535.183.01", "1.2", None)
+
+
+NVML = """
+#include <cstdio>
+#include <cstring>
+extern "C" {
+int nvmlInit_v2() { FILE* log = fopen("calls", "a"); fputs("x", log); return fclose(log); }
+int nvmlDeviceGetCount_v2(unsigned* count) { *count = 1; return 0; }
+int nvmlSystemGetDriverVersion(char* text, unsigned) { strcpy(text, "572.60"); return 0; }
+int nvmlDeviceGetHandleByIndex_v2(unsigned, void**) { return 0; }
+int nvmlDeviceGetName(void*, char* text, unsigned) { strcpy(text, "NVIDIA Future"); return 0; }
+int nvmlDeviceGetCudaComputeCapability(void*, int* major, int* minor) { *major = 8; *minor = 6; return 0; }
+}
+"""
+
+
+@pytest.fixture
+def no_gpu(wg):
+    if wg("host", "--json").json["gpus"]:
+        pytest.skip("this machine has a GPU of its own")
+
+
+def test_nvml_is_loaded_at_run_time_and_asked_once_for_each_set_of_modules(wg, no_gpu):
+    wg.write("lib/libcuda.so.1", "")
+    assert wg.call("g++", "-shared", "-fPIC", "-o", "lib/libnvidia-ml.so.1", wg.write("nvml.cpp", NVML)).status == 0
+    wg.env["LD_LIBRARY_PATH"] = str(wg.home / "lib")
+    for modules in ("a/1", "a/1", "a/2"):
+        host = wg("host", "--json", env={"LOADEDMODULES": modules}).json
+        assert host["gpus"] == [{"vendor": "nvidia", "name": "NVIDIA Future", "arch": "sm_86"}]
+        assert (host["driver"], host["sources"]["gpus"], host["python"]) == ("572.60", "NVML", PYTHON)
+    assert (wg.home / "calls").read_text() == "xx"
+
+
+def test_an_old_nvidia_smi_stands_in_for_nvml(wg, no_gpu):
+    wg.write("lib/libnvidia-ml.so.1", "not a library")
+    wg.write("bin/nvidia-smi", '#!/bin/sh\ncase $1 in *compute_cap*) exit 2;; esac\necho "Tesla T4, 470.57.02"\n')
+    host = wg("host", "--json", env={"LD_LIBRARY_PATH": f"{wg.home}/lib", "PATH": f"{wg.home}/bin:/usr/bin"}).json
+    assert (host["gpus"][0]["arch"], host["driver"]) == ("sm_75", "470.57.02")
+
+
+def test_the_python_follows_the_environment(wg):
+    wg.activate()
+    assert wg("host", "--json").json["sources"]["python"] == str(wg.home / "venv/bin/python3")
+    run = wg("host", "--python", wg.write("broken", "#!/bin/sh\necho no libpython >&2\nexit 1\n"))
+    assert run.status == 3 and "no libpython" in run.err
