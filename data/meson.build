@@ -1,7 +1,8 @@
 embedded_data = custom_target(
   'embedded_data',
   input: files('DATE', 'architectures.tsv', 'bounds.tsv', 'builds.tsv', 'cuda.tsv', 'files.tsv', 'gpus.tsv',
-               'jetpack.tsv', 'modules.tsv', 'packages.tsv', 'pairs.tsv', 'pci.tsv'),
+               'hook.lua', 'hook.sh', 'hook.tcl', 'jetpack.tsv', 'modules.tsv', 'packages.tsv',
+               'pairs.tsv', 'pci.tsv'),
   output: 'embedded.cpp',
   command: [python, files('../tools/embed.py'), '@OUTPUT@', '@INPUT@'],
 )

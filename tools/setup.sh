@@ -55,3 +55,28 @@ need_venv() {
     "$venv/bin/python" -m pip install --quiet --disable-pip-version-check -r "$root/tests/requirements.txt" >&2
     cp "$root/tests/requirements.txt" "$venv/requirements.txt"
 }
+
+# Unpacks Debian packages into build/unpacked without installing them, so that they start no service,
+# put nothing on PATH and conflict with nothing.
+need_unpacked() {
+    local package folder=$build/unpacked
+    command -v apt-get >/dev/null || return 0
+    mkdir -p "$folder"
+    for package in "$@"; do
+        [[ -e $folder/$package.done ]] && continue
+        say "unpacking $package into build/unpacked"
+        (
+            cd "$folder" || exit
+            download() { apt-get download -qq -o APT::Sandbox::User=root "$package"; }
+            download 2>/dev/null || { apt-get update -qq && download; } || exit 3
+            dpkg -x "$package"_*.deb . && mv "$package"_*.deb "$package.done"
+        ) >&2
+    done
+}
+
+need_old_pip() {
+    [[ -d $build/unpacked/old-pip ]] && return
+    say "installing pip 23.2.1 into build/unpacked"
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore \
+        --target "$build/unpacked/old-pip" pip==23.2.1 >&2
+}

@@ -1,81 +1,14 @@
 #include "app/hosts.hpp"
 
-#include "base/digest.hpp"
-#include "base/embedded.hpp"
+#include "app/detection.hpp"
+#include "app/login_node.hpp"
 #include "base/quoting.hpp"
 #include "compat/modules.hpp"
 #include "compat/profile.hpp"
-#include "config.hpp"
-#include "os/files.hpp"
-#include "probe/hardware.hpp"
 #include "probe/software.hpp"
 
 namespace wg {
 namespace {
-
-Host detect_gpus(Invocation& invocation, const Root& root) {
-    const Facts& facts = invocation.facts();
-    const Probe probe{root, invocation.variables(), facts.hardware, root.is_live()};
-    Host host;
-    if (!root.is_live()) {
-        detect_hardware(probe, host);
-        return host;
-    }
-    const std::string key = "host:hardware " + sha256(join({WG_VERSION, std::string(embedded_file("DATE")),
-                                                            facts.tables.additions(), hardware_fingerprint(probe)},
-                                                           "\n"));
-    if (const auto saved = invocation.settings().flag("refresh") ? std::nullopt : invocation.cache().get(key)) {
-        read_profile(parse_json(*saved), facts, host);
-        return host;
-    }
-    detect_hardware(probe, host);
-    host.python.version = Dotted(3, 0);  // A profile must have one. The caller replaces it.
-    // A driver that gave no answer may give one next time.
-    const bool answered = std::ranges::none_of(host.notices, [](const Notice& notice) { return is_one_of(notice.code, {"driver-hangs", "unknown-gpu"}); });
-    if (answered) invocation.cache().put(key, write_profile(host).to_json());
-    return host;
-}
-
-Host detect_host(Invocation& invocation) {
-    const Setting* directory = invocation.settings().find("root");
-    if (directory != nullptr && !is_directory(directory->value))
-        throw bad_input(directory->value + " is not a directory").at(directory->place);
-    const Root root(directory == nullptr ? "" : absolute_path(directory->value));
-    if (directory != nullptr && !root.exists("/proc") && !root.exists("/sys") && !root.exists("/etc")) {
-        invocation.notices().warn("empty-root", directory->value + " has no proc, sys or etc, so it shows no GPU");
-    }
-    Host host = detect_gpus(invocation, root);
-    host.python = {};
-    detect_platform(root, host);
-    detect_environment(root, invocation.variables(), invocation.facts(), invocation.settings().flag("match-toolkit"),
-                       host);
-    if (root.is_live()) return host;
-
-    const ModuleFacts modules = read_modules(host.modules, invocation.facts());
-    host.python = (modules.python ? modules.python : python_in_root(root)).value_or(Python());
-    host.sources["python"] = modules.python ? "module " + modules.python_module : "/usr/bin/python3";
-    return host;
-}
-
-Host read_host(Invocation& invocation, const Setting& file, bool named) {
-    const std::string text = at_place(file.place, [&] { return read_text_file(file.value); });
-    Host host;
-    detect_platform(Root(), host);
-    if (named) host.name = before(after_last(file.value, '/'), ".json");
-    at_place(file.value, [&] {
-        const Value profile = parse_json(text);
-        read_profile(profile, invocation.facts(), host);
-        for (const auto& [fact, key] : {std::pair("gpus", "gpus"),
-                                        {"driver", "driver"},
-                                        {"libc", "glibc"},
-                                        {"python", "python"},
-                                        {"modules", "modules"},
-                                        {"rocm", "rocm"}}) {
-            if (!profile[key].is_null()) host.sources[fact] = file.value;
-        }
-    });
-    return host;
-}
 
 void override_gpus(const Invocation& invocation, bool from_profile, Host& host) {
     const std::vector<Setting> names = invocation.settings().all({"gpu"});
@@ -104,7 +37,7 @@ void override_gpus(const Invocation& invocation, bool from_profile, Host& host) 
     host.sources["gpus"] = names.front().place;
 }
 
-void override_facts(Invocation& invocation, Host& host) {
+void override_facts(const Invocation& invocation, Host& host) {
     const Settings& settings = invocation.settings();
     if (const Setting* driver = settings.find("driver")) {
         host.driver = at_place(driver->place, [&] { return parse_dotted(driver->value, "the driver", "535.183.01"); });
@@ -139,7 +72,10 @@ void override_facts(Invocation& invocation, Host& host) {
         throw bad_input(fmt::format("there is no glibc {}", glibc->text()), "It reads like 2.28.")
             .at(host.sources["libc"]);
     }
-    const Setting* python = settings.find("python");
+}
+
+void choose_python(Invocation& invocation, Host& host) {
+    const Setting* python = invocation.settings().find("python");
     if (const auto version = python == nullptr ? std::nullopt : Python::parse(python->value)) {
         host.python = *version;
         host.sources["python"] = python->place;
@@ -160,7 +96,7 @@ void warn_of_early_driver(const HardwareFacts& facts, Host& host) {
 
 }  // namespace
 
-std::vector<Host> load_hosts(Invocation& invocation) {
+std::vector<Host> load_hosts(Invocation& invocation, Reach reach) {
     const Settings& settings = invocation.settings();
     std::vector<Setting> files = settings.all({"host"});
     const Setting* root = settings.find("root");
@@ -169,15 +105,25 @@ std::vector<Host> load_hosts(Invocation& invocation) {
             throw bad_input(fmt::format("{} and {} each name a target: choose one", files.front().place, root->place));
         if (root->layer > files.front().layer) files.clear();
     }
+    const Setting* partition = settings.find("partition");
+    if (partition != nullptr && !files.empty() && partition->layer == files.front().layer) {
+        throw bad_input(fmt::format("{} and {} each name a target: choose one", files.front().place, partition->place));
+    }
+    if (reach == Reach::partitions ||
+        (partition != nullptr && !files.empty() && partition->layer > files.front().layer))
+        files.clear();
     std::vector<Host> hosts;
     hosts.reserve(files.size() + 1);
     for (const Setting& file : files) hosts.push_back(read_host(invocation, file, files.size() > 1));
-    if (files.empty()) hosts.push_back(detect_host(invocation));
+    if (files.empty()) hosts = compute_nodes(invocation, detect_host(invocation, reach == Reach::instant), reach);
     for (Host& host : hosts) {
-        override_gpus(invocation, !files.empty(), host);
+        override_gpus(invocation, !files.empty() || !host.name.empty(), host);
         override_facts(invocation, host);
+        // The hook's guard holds for every Python, so any will do.
+        if (reach == Reach::instant) host.python = {Dotted(3, 12)};
+        if (reach != Reach::instant) choose_python(invocation, host);
         apply_modules(invocation.facts(), host);
-        if (lower(settings.text("gpu")) == "none") {
+        if (lower(settings.text("gpu")) == "none" || (host.is_partition && host.gpus.empty())) {
             host.gpus.clear();
             host.toolkit.reset();
         }

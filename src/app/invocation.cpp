@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "app/hook_variables.hpp"
 #include "app/pip_config.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
@@ -43,10 +44,10 @@ NetworkOptions network_options(const Settings& settings, const Variables& variab
 }  // namespace
 
 Invocation::Invocation(const Arguments& arguments, Variables variables)
-    : variables_(std::move(variables)),
+    : variables_(without_hook(std::move(variables))),
       settings_(arguments, variables_),
       cache_(cache_directory(settings_, variables_), settings_.text("shared-cache"), notices_) {
-    for (const auto& [file, tables] : settings_.tables()) facts_.tables.extend(tables, file);
+    for (const auto& [file, tables] : settings_.tables()) facts_.tables.extend(tables, file, {"deny"});
     for (const Setting& file : settings_.all({"facts"})) {
         const std::string text = at_place(file.place, [&] { return read_text_file(file.value); });
         facts_.tables.extend(at_place(file.value, [&] { return parse_toml(text); }), file.value);
@@ -73,7 +74,8 @@ int Invocation::run(const Arguments& arguments, const Variables& variables,
 
 std::string Invocation::python_path() const {
     const Setting* named = settings_.find("python");
-    if (named == nullptr || Python::parse(named->value)) return find_active_python(variables_);
+    if (named == nullptr || Python::parse(named->value))
+        return python_.empty() ? find_active_python(variables_) : python_;
     return at_place(named->place, [&] { return find_python(named->value, variables_); });
 }
 
@@ -91,6 +93,17 @@ const Settings& Invocation::index_settings() {
         settings_.add_pip_configuration(read_pip_configuration(variables_, prefix));
     }
     return settings_;
+}
+
+void Invocation::use_installer_settings(const std::vector<Setting>& settings) {
+    has_pip_configuration_ = true;
+    settings_.add_pip_configuration(settings);
+}
+
+std::string Invocation::guards_directory() const {
+    if (cache_.directory().empty())
+        throw environment_error("there is no cache directory for the guard's files", "Set HOME or pass --cache-dir.");
+    return cache_.directory() + "/guards";
 }
 
 HttpClient& Invocation::http() {

@@ -22,6 +22,12 @@ public:
 
     /// The settings, with pip's configuration beneath them.
     const Settings& index_settings();
+    /// Puts these beneath them instead, for an installer that does not read pip's.
+    void use_installer_settings(const std::vector<Setting>& settings);
+    /// Makes this the active Python.
+    void use_python(std::string path) { python_ = std::move(path); }
+    /// Where generated guards lie. Running jobs depend on them, so nothing clears it.
+    [[nodiscard]] std::string guards_directory() const;
     HttpClient& http();
     /// The path of the Python that `--python` names, or else of the active one; empty if there is none.
     [[nodiscard]] std::string python_path() const;
@@ -37,6 +43,7 @@ private:
     Facts facts_;
     Cache cache_;
     bool has_pip_configuration_ = false;
+    std::string python_;
     std::optional<HttpClient> http_;
     std::optional<Interpreter> interpreter_;
 };

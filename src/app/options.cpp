@@ -23,6 +23,8 @@ constexpr Option options[] = {
     {"platform", 0, single, target, "TAG", "A wheel's platform: linux_x86_64, win_amd64, macosx_14_0_arm64"},
     {"glibc", 0, single, target, "VERSION", "The C library"},
     {"accelerator", 0, single, target, "BUILD", "auto, cpu, cuda, rocm, xpu, or one build such as cu118"},
+    {"partition", 0, list, target, "NAME", "A Slurm partition; repeat it to serve several"},
+    {"no-cluster", 0, flag, target, "", "With no GPU in sight, ask neither the site's profiles nor Slurm"},
     {"match-toolkit", 0, flag, target, "", "Demand the loaded toolkit's CUDA, for code that links against libtorch"},
     {"facts", 0, sum, target, "FILE", "Add rows to the built-in facts"},
 
@@ -47,8 +49,18 @@ constexpr Option options[] = {
     {"config", 0, single, cache, "FILE", "Read this file instead of the project's wheelguard.toml"},
 
     {"json", 0, flag, output, "", "Write JSON"},
-    {"format", 0, single, output, "text|json|requirements|pylock", "The form of the answer"},
+    {"format", 0, single, output, "text|json|requirements|pylock|uv", "The form of the answer"},
     {"explain", 0, flag, output, "", "Say why each build lost"},
+    {"output", 'o', single, output, "FILE", "Write to this file, or with - to stdout"},
+    {"upgrade", 'U', flag, output, "", "Do not keep the pins of the existing lock"},
+    {"upgrade-package", 'P', list, output, "NAME", "Keep all pins but this package's"},
+    {"extra", 0, list, input, "NAME", "Include this extra of a lock"},
+    {"slurm", 0, flag, output, "", "Show the cluster's partitions, as sinfo and scontrol tell them now"},
+    {"probe", 0, flag, output, "", "Also run a short job on each, to learn its driver. This spends your allocation"},
+    {"probe-timeout", 0, single, output, "SECONDS", "How long to wait for each job (default: 60)"},
+    {"profiles", 0, list, site, "FILE", "The GPU nodes' profiles, which are the target where no GPU is in sight"},
+    {"site-tags", 0, sum, site, "TAG", "Local tags of the site's own builds, which are trusted and preferred"},
+    {"shared-cache", 0, single, site, "DIR", "Another cache, which is only read"},
     {"days", 0, single, output, "COUNT", "What `prune` keeps: entries stored in the last so many days (default: 30)"},
 };
 

@@ -10,29 +10,6 @@
 namespace wg {
 namespace {
 
-IndexOptions index_options(const Settings& settings) {
-    IndexOptions options;
-    const Setting* main = settings.find("index-url");
-    options.index =
-        main == nullptr ? Location{WG_DEFAULT_INDEX, Origin::pip_configuration} : Location{main->value, main->origin};
-    for (const Setting& extra : settings.all({"extra-index-url"}))
-        options.extra_indexes.push_back({extra.value, extra.origin});
-    for (const Setting& page : settings.all({"find-links"})) options.find_links.push_back({page.value, page.origin});
-    for (const Setting& host : settings.all({"trusted-host"})) {
-        if (host.origin != Origin::pip_configuration) options.trusted_hosts.push_back(host.value);
-    }
-    for (const Setting& names : settings.all({"only-binary", "no-binary"})) {
-        at_place(names.place, [&] {
-            names.name == "only-binary" ? options.formats.only_binary(names.value)
-                                        : options.formats.no_binary(names.value);
-        });
-    }
-    options.no_index = settings.flag("no-index");
-    options.prereleases = settings.flag("pre");
-    options.prefer_binary = settings.flag("prefer-binary");
-    return options;
-}
-
 std::optional<Stack> accelerator(const Settings& settings) {
     const Setting* setting = settings.find("accelerator");
     if (setting == nullptr || lower(setting->value) == "auto") return std::nullopt;
@@ -40,6 +17,31 @@ std::optional<Stack> accelerator(const Settings& settings) {
     throw bad_input(quote(setting->value) + " is not a build",
                     "Use auto, cpu, cuda, rocm, xpu, or one build such as cu118 or rocm6.2.")
         .at(setting->place);
+}
+
+std::vector<Denial> denials(const Settings& settings) {
+    const Strings keys = {"package", "versions", "build", "reason"};
+    std::vector<Denial> all;
+    for (const auto& entry : settings.tables()) {
+        for (const Value& row : entry.second["deny"].items()) {
+            for (const auto& [key, value] : row.members()) {
+                if (!has(keys, key))
+                    throw bad_input("unknown key " + quote(key), did_you_mean(key, keys))
+                        .at(place_of(value, entry.first));
+            }
+            all.push_back(at_place(place_of(row, entry.first), [&] {
+                const auto text = [&](std::string_view key) { return row[key].as_text(key); };
+                if (text("reason").empty() || (text("package") + text("build")).empty())
+                    throw bad_input("a denial needs a reason, and a package or a build");
+                const std::string versions = !text("versions").empty() && is_digit(text("versions").front())
+                                                 ? "==" + text("versions")
+                                                 : text("versions");
+                return Denial{text("package").empty() ? "*" : replace_all(lower(text("package")), "_", "-"),
+                              SpecifierSet::parse(versions), lower(after_last(text("build"), '+')), text("reason")};
+            }));
+        }
+    }
+    return all;
 }
 
 /// The channels that could serve the hosts, or that the user asks for.
@@ -61,12 +63,13 @@ Strings likely_channels(const Invocation& invocation, const Input& input, const 
     return labels_of(stacks);
 }
 
-CatalogOptions catalog_options(Invocation& invocation, const Input& input, const std::vector<Host>& hosts) {
+CatalogOptions catalog_options(Invocation& invocation, const Input& input, const std::vector<Host>& hosts,
+                               bool from_data) {
     const Settings& settings = invocation.settings();
     invocation.http().trust(input.options.trusted_hosts);
     return {make_layout(input.options, settings.text("torch-index-url"), invocation.http(), invocation.notices()),
             likely_channels(invocation, input, hosts), temporary_directory(invocation.variables()),
-            settings.flag("refresh")};
+            settings.flag("refresh"), from_data};
 }
 
 }  // namespace
@@ -96,35 +99,61 @@ std::string RealFiles::absolute(const std::string& path) {
     return absolute_path(path);
 }
 
-Input read_input(Invocation& invocation, const Strings& requirements) {
+IndexOptions index_options(const Settings& settings) {
+    IndexOptions options;
+    const Setting* main = settings.find("index-url");
+    options.index =
+        main == nullptr ? Location{WG_DEFAULT_INDEX, Origin::pip_configuration} : Location{main->value, main->origin};
+    for (const Setting& extra : settings.all({"extra-index-url"}))
+        options.extra_indexes.push_back({extra.value, extra.origin});
+    for (const Setting& page : settings.all({"find-links"})) options.find_links.push_back({page.value, page.origin});
+    for (const Setting& host : settings.all({"trusted-host"})) {
+        if (host.origin != Origin::pip_configuration) options.trusted_hosts.push_back(host.value);
+    }
+    for (const Setting& names : settings.all({"only-binary", "no-binary"})) {
+        at_place(names.place, [&] {
+            names.name == "only-binary" ? options.formats.only_binary(names.value)
+                                        : options.formats.no_binary(names.value);
+        });
+    }
+    options.no_index = settings.flag("no-index");
+    options.prereleases = settings.flag("pre");
+    options.prefer_binary = settings.flag("prefer-binary");
+    return options;
+}
+
+Strings requirement_files(const Invocation& invocation) {
+    Strings files;
+    for (const Setting& file : invocation.settings().all({"requirement"})) files.push_back(file.value);
+    return files;
+}
+
+Input read_input(Invocation& invocation, const Strings& requirements, const Strings& requirement_files) {
     const Settings& settings = invocation.index_settings();
     RealFiles files(invocation);
     Input input;
     input.options = index_options(settings);
     for (const std::string& text : requirements) input.lines.push_back(parse_input_line(text, files));
     // Constraints come first, as in pip, so that a requirements file has the last word on the index.
-    for (const char* name : {"constraint", "requirement"}) {
-        for (const Setting& file : settings.all({name})) {
-            const bool preset = file.origin != Origin::request;
-            const IndexOptions before = input.options;
-            at_place(preset ? file.place : "", [&] {
-                read_requirements_file(file.value, file.name == "constraint", invocation.variables(), files, input);
-            });
-            if (!preset) continue;
-            // A source in a preset file is preset too: it asks for no build, and pip knows it.
-            for (size_t i = before.find_links.size(); i < input.options.find_links.size(); ++i)
-                input.options.find_links[i].origin = file.origin;
-            for (size_t i = before.extra_indexes.size(); i < input.options.extra_indexes.size(); ++i)
-                input.options.extra_indexes[i].origin = file.origin;
-        }
+    for (const Setting& file : settings.all({"constraint"})) {
+        IndexOptions& options = input.options;
+        const size_t pages = options.find_links.size();
+        const size_t indexes = options.extra_indexes.size();
+        at_place(file.origin == Origin::request ? "" : file.place,
+                 [&] { read_requirements_file(file.value, true, invocation.variables(), files, input); });
+        // A source in a preset file is preset too: it asks for no build.
+        for (size_t i = pages; i < options.find_links.size(); ++i) options.find_links[i].origin = file.origin;
+        for (size_t i = indexes; i < options.extra_indexes.size(); ++i) options.extra_indexes[i].origin = file.origin;
     }
+    for (const std::string& file : requirement_files)
+        read_requirements_file(file, false, invocation.variables(), files, input);
     invocation.notices().add(input.notices);
     return input;
 }
 
-Problem::Problem(Invocation& invocation, Input user_input, const std::vector<Host>& hosts)
+Problem::Problem(Invocation& invocation, Input user_input, const std::vector<Host>& hosts, bool from_data)
     : input(std::move(user_input)),
-      catalog(catalog_options(invocation, input, hosts), invocation.facts().packages, invocation.http(),
+      catalog(catalog_options(invocation, input, hosts, from_data), invocation.facts().packages, invocation.http(),
               invocation.cache(), invocation.notices()) {
     const Settings& settings = invocation.settings();
     const std::string mode = settings.choice("on-mismatch", {"rewrite", "refuse", "warn"});
@@ -136,6 +165,9 @@ Problem::Problem(Invocation& invocation, Input user_input, const std::vector<Hos
     request.prereleases = input.options.prereleases;
     request.prefer_binary = input.options.prefer_binary;
     request.no_deps = settings.flag("no-deps");
+    request.denials = denials(settings);
+    for (const Setting& tag : settings.all({"site-tags"}))
+        request.site_tags.push_back(lower(after_last(tag.value, '+')));
     request.explain = settings.flag("explain");
 }
 

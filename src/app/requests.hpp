@@ -22,12 +22,16 @@ private:
     static inline std::map<std::string, std::string> pipes_;
 };
 
-/// The requirements, the files of `-r` and `-c`, and the index options of every layer.
-Input read_input(Invocation& invocation, const Strings& requirements);
+IndexOptions index_options(const Settings& settings);
+/// Those of `-r`.
+Strings requirement_files(const Invocation& invocation);
+/// The requirements and their files, with the constraints and index options of every layer.
+Input read_input(Invocation& invocation, const Strings& requirements, const Strings& requirement_files);
 
 /// The catalog and the request for one input.
 struct Problem {
-    Problem(Invocation& invocation, Input user_input, const std::vector<Host>& hosts);
+    /// With `from_data`, no server is asked.
+    Problem(Invocation& invocation, Input user_input, const std::vector<Host>& hosts, bool from_data = false);
 
     Input input;
     IndexCatalog catalog;

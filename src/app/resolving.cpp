@@ -49,7 +49,7 @@ Notices gather_notices(Invocation& invocation, const std::vector<Host>& hosts, c
 
 Solved::Solved(Invocation& invocation, const Strings& requirements, const std::function<void(Request&)>& adjust)
     : target(load_hosts(invocation), invocation.facts(), invocation.settings().flag("match-toolkit")),
-      problem(invocation, read_input(invocation, requirements), target.hosts()) {
+      problem(invocation, read_input(invocation, requirements, requirement_files(invocation)), target.hosts()) {
     if (adjust) adjust(problem.request);
     resolution = resolve(problem.request, target, problem.catalog);
     // Saved now, so that trouble with the cache is among the notices.

@@ -34,6 +34,8 @@ std::string project_file() {
     Strings folders;
     for (std::string folder = absolute_path("."); folder.size() > 1; folder = before_last(folder, '/'))
         folders.push_back(folder);
+    // On a shared machine, anyone may have left a file in a folder above.
+    std::erase_if(folders, [](const std::string& folder) { return !is_own_or_roots(folder + file_name); });
     return first_existing(folders);
 }
 
@@ -166,6 +168,12 @@ std::string Settings::choice(std::string_view name, const Strings& choices) cons
     throw bad_input(fmt::format("{} is not {}", quote(setting->value), in_words(choices, "or")),
                     did_you_mean(setting->value, choices))
         .at(setting->place);
+}
+
+std::vector<Setting> Settings::given() const {
+    std::vector<Setting> found = settings_;
+    std::erase_if(found, [](const Setting& setting) { return setting.layer != flag_layer; });
+    return found;
 }
 
 std::vector<Setting> Settings::all(std::initializer_list<std::string_view> names) const {

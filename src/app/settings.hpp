@@ -34,6 +34,9 @@ public:
     /// The values of repeatable options, in the order in which they apply.
     [[nodiscard]] std::vector<Setting> all(std::initializer_list<std::string_view> names) const;
 
+    /// Those of the command line.
+    [[nodiscard]] std::vector<Setting> given() const;
+
     /// The `[[tables]]` of each file that was read, the lowest layer first.
     [[nodiscard]] const std::vector<std::pair<std::string, Value>>& tables() const { return tables_; }
 

@@ -1,6 +1,8 @@
 #define TOML_ENABLE_FORMATTERS 0
 #include <toml++/toml.h>
 
+#include <sstream>
+
 #include "base/error.hpp"
 #include "base/value.hpp"
 
@@ -23,7 +25,12 @@ Value convert(const toml::node& node) {
         value = Value::number(fmt::format("{:#}", real->get()));
     } else if (const auto* flag = node.as_boolean()) {
         value = flag->get();
-    }  // No file that we read has a date that matters.
+    } else {
+        std::ostringstream moment;
+        if (const auto* date = node.as_date()) moment << date->get();
+        if (const auto* time = node.as_date_time()) moment << time->get();
+        value = moment.str();
+    }
     value.set_line(node.source().begin.line);
     return value;
 }

@@ -148,6 +148,10 @@ std::string encode_unsafe(std::string_view url) {
     });
 }
 
+std::string inert_url(std::string_view url) {
+    return replace_all(encode_unsafe(without_login(url)), "${", "%24%7B");
+}
+
 std::string file_url(std::string_view absolute_path) {
     return "file://" + percent_encode(absolute_path);
 }

@@ -34,6 +34,9 @@ std::string percent_encode(std::string_view text);
 /// Encodes only what cannot stand in a URL at all: spaces, quotes, control characters and non-ASCII bytes.
 std::string encode_unsafe(std::string_view url);
 
+/// Without its login, and safe in a requirements file, where pip expands `${NAME}` and cuts at ` #`.
+std::string inert_url(std::string_view url);
+
 std::string file_url(std::string_view absolute_path);
 std::string file_url_path(std::string_view url);
 

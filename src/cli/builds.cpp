@@ -12,7 +12,7 @@ int run_builds(Invocation& invocation, const Strings& operands) {
         throw bad_input("builds takes one package", "For example: wheelguard builds 'torch>=2.6'");
     const Requirement requirement = Requirement::parse(operands.front());
     const Target target(load_hosts(invocation), invocation.facts(), invocation.settings().flag("match-toolkit"));
-    Problem problem(invocation, read_input(invocation, {}), target.hosts());
+    Problem problem(invocation, read_input(invocation, {}, {}), target.hosts());
     const std::vector<MatrixCell> cells = build_matrix(requirement, problem.request, target, problem.catalog);
     const Notices notices = gather_notices(invocation, target.hosts(), {});
     if (invocation.settings().flag("json")) {

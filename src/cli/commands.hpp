@@ -13,7 +13,7 @@ struct Command {
     /// It takes every option of these groups, and these others.
     std::vector<Option::Group> groups;
     Views options;
-    /// Returns the exit status.
+    /// Returns the exit status. Null for a wrapper.
     int (*run)(Invocation&, const Strings& operands);
 
     [[nodiscard]] bool takes(const Option& option) const {
@@ -26,6 +26,12 @@ const std::vector<Command>& all_commands();
 int run_resolve(Invocation& invocation, const Strings& operands);
 int run_builds(Invocation& invocation, const Strings& operands);
 int run_host(Invocation& invocation, const Strings& operands);
+int run_check(Invocation& invocation, const Strings& operands);
+int run_constraints(Invocation& invocation, const Strings& operands);
+int run_lock(Invocation& invocation, const Strings& operands);
+int run_hook(Invocation& invocation, const Strings& operands);
+/// Takes the whole command line, which is the installer's to define.
+int run_installer(const Strings& words, const Variables& variables);
 int run_cache(Invocation& invocation, const Strings& operands);
 
 }  // namespace wg

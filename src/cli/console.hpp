@@ -15,4 +15,15 @@ void print_notices(const Notices& notices, const Variables& variables);
 /// Returns whether there is an answer.
 bool print_outcome(const Resolution& resolution, const Variables& variables);
 
+/// The file of `-o`, or `fallback`; empty for stdout. Throws if writing it would lose an input.
+std::string output_file(Invocation& invocation, const std::string& fallback);
+/// What a generated file is for, and the command that makes it again.
+Strings file_header(const Invocation& invocation, const std::vector<Host>& hosts, const std::string& command,
+                    const Strings& operands);
+/// Writes `text` to `output` and reports on it.
+void deliver(Invocation& invocation, const std::string& output, const std::string& text, const Resolution& resolution,
+             const std::vector<Host>& hosts);
+/// Returns the exit status.
+int deliver_refusal(Invocation& invocation, const Resolution& resolution, const std::vector<Host>& hosts);
+
 }  // namespace wg

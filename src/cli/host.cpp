@@ -8,7 +8,9 @@
 namespace wg {
 
 int run_host(Invocation& invocation, const Strings& /*operands*/) {
-    const std::vector<Host> hosts = load_hosts(invocation);
+    const bool slurm = invocation.settings().flag("slurm") || invocation.settings().flag("probe");
+    const std::vector<Host> hosts = load_hosts(invocation, slurm ? Reach::partitions : Reach::here);
+    const Notices notices = gather_notices(invocation, hosts, {});
     TextPage page = page_for(Stream::out, invocation.variables());
     Value profiles = Value::array();
     for (const Host& host : hosts) {
@@ -17,9 +19,12 @@ int run_host(Invocation& invocation, const Strings& /*operands*/) {
         profiles.push(write_profile(host));
     }
     const Value document =
-        hosts.size() == 1 ? profiles.items().front() : Value::object({{"schema", 1}, {"hosts", profiles}});
+        hosts.size() == 1 && !slurm
+            ? profiles.items().front()
+            : Value::object(
+                  {{"schema", 1}, {slurm ? "partitions" : "hosts", profiles}, {"warnings", notices_to_json(notices)}});
     print(Stream::out, invocation.settings().flag("json") ? document.to_json() : page.text());
-    print_notices(gather_notices(invocation, hosts, {}), invocation.variables());
+    print_notices(notices, invocation.variables());
     return 0;
 }
 

@@ -13,7 +13,18 @@ int report(const Error& error, const Variables& variables) {
     return static_cast<int>(error.fault());
 }
 
+/// What the adapters call. Whatever goes wrong, the `module` command succeeds and the user sees one line.
+int run_bare_hook(const Variables& variables) try {
+    return Invocation::run({}, variables, [](Invocation& invocation) { return run_hook(invocation, {}); });
+} catch (const std::exception& error) {
+    print(Stream::err,
+          page_for(Stream::err, variables).line({"wheelguard: installs are not guarded: ", error.what()}).text());
+    return 0;
+}
+
 int run(const Strings& words, const Variables& variables) try {
+    if (!words.empty() && is_one_of(words.front(), {"pip", "uv"})) return run_installer(words, variables);
+    if (words == Strings{"hook"}) return run_bare_hook(variables);
     const CommandLine line = parse_command_line(words);
     if (line.command == nullptr) {
         print(Stream::out, line.text);

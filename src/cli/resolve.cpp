@@ -2,6 +2,7 @@
 #include "base/quoting.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "report/guard_files.hpp"
 #include "report/install_plan.hpp"
 #include "report/pylock.hpp"
 #include "report/resolution_report.hpp"
@@ -34,7 +35,7 @@ int run_resolve(Invocation& invocation, const Strings& operands) {
     const Settings& settings = invocation.settings();
     if (operands.empty() && settings.find("requirement") == nullptr)
         throw bad_input("there is nothing to resolve", "Name a requirement, or a file with -r.");
-    std::string format = settings.choice("format", {"text", "json", "requirements", "pylock"});
+    std::string format = settings.choice("format", {"text", "json", "requirements", "pylock", "uv"});
     const Setting* chosen = settings.find("format");
     if (settings.flag("json") && (chosen == nullptr || chosen->layer <= settings.find("json")->layer)) format = "json";
 
@@ -51,8 +52,9 @@ int run_resolve(Invocation& invocation, const Strings& operands) {
         print(Stream::out, resolution_json(resolution, solved.target.hosts(), command).to_json());
     } else if (print_outcome(resolution, invocation.variables())) {
         const Strings header = target_lines(solved.target.hosts());
-        print(Stream::out, format == "pylock" ? pylock_text(resolution, solved.target, header, {})
-                                              : requirements_text(resolution, options, header, false));
+        if (format == "pylock") print(Stream::out, pylock_text(resolution, solved.target, header, {}));
+        if (format == "requirements") print(Stream::out, requirements_text(resolution, options, header, false));
+        if (format == "uv") print(Stream::out, uv_project_tables(resolution, solved.problem.input.lines, header));
     }
     return resolution.status == Status::refused ? 1 : 0;
 }

@@ -24,6 +24,16 @@ std::string Host::summary() const {
     return (name.empty() ? "" : name + ": ") + join(parts, ", ");
 }
 
+Host another_node(const Host& host) {
+    Host other;
+    other.platform = host.platform;
+    other.python = host.python;
+    other.modules = host.modules;
+    other.toolkit = host.toolkit;
+    other.toolkit_source = host.toolkit_source;
+    return other;
+}
+
 bool Host::has_gpu(Runtime runtime) const {
     return std::ranges::find(gpus, runtime, &Gpu::runtime) != gpus.end();
 }

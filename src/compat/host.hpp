@@ -12,6 +12,8 @@ struct Host {
     std::string name;
     /// Its GPUs are on different nodes, and a job may land on any of them.
     bool is_partition = false;
+    /// Nobody named it: it is just one of the cluster's partitions, and may be left out.
+    bool is_optional = false;
     Platform platform;
     Python python;
     std::vector<Gpu> gpus;
@@ -45,5 +47,8 @@ struct Host {
     [[nodiscard]] std::string summary() const;
     [[nodiscard]] bool has_gpu(Runtime runtime) const;
 };
+
+/// A machine with the same software and environment as `host`, of whose hardware nothing is known yet.
+Host another_node(const Host& host);
 
 }  // namespace wg

@@ -108,7 +108,7 @@ void apply_modules(const Facts& facts, Host& host) {
         host.toolkit = found.toolkit;
         host.toolkit_source = found.toolkit_module;
     }
-    if (host.gpus.empty() && found.gpu) {
+    if (host.gpus.empty() && found.gpu && !host.is_partition) {
         host.gpus.push_back(*found.gpu);
         host.sources["gpus"] = "module " + found.gpu_module;
         host.notices.note("assumed-target",

@@ -199,6 +199,28 @@ std::optional<Stack> PackageFacts::stack_of_dependencies(const std::vector<Requi
     return by_major;
 }
 
+Strings PackageFacts::runtime_bans(const Stack& stack) const {
+    Strings bans;
+    for (const Row& row : tables_["packages"]) {
+        if (row["role"] != "runtime" || !row["agrees"].empty() || stack.runtime != Runtime::cuda) continue;
+        for (const std::string_view name : row.list("names")) {
+            bans.push_back(fmt::format("{}!={}.*", replace_all(name, "*", std::to_string(stack.version[0])),
+                                       stack.version.text()));
+        }
+    }
+    return bans;
+}
+
+Strings PackageFacts::support_packages(Runtime runtime) const {
+    Strings names;
+    for (const Row& row : tables_["files"]) add_once(names, row["package"]);
+    std::erase_if(names, [&](const std::string& name) {
+        const PackageRule found = rule(name);
+        return found.role != Role::support || !found.stack || found.stack->runtime != runtime;
+    });
+    return names;
+}
+
 std::vector<Stack> PackageFacts::known_stacks() const {
     std::vector<Stack> stacks;
     Views labels;
@@ -216,6 +238,10 @@ std::vector<CatalogueFile> PackageFacts::catalogue(const std::string& name) cons
         for (const std::string_view version : row.list("versions")) {
             for (const std::string_view channel : row.list("channels")) {
                 const std::string tag = row["untagged"].empty() ? fmt::format("+{}", channel) : "";
+                if (row["platform"] == "source") {
+                    files.push_back({std::string(channel), fmt::format("{}-{}.tar.gz", name, version)});
+                    continue;
+                }
                 for (const std::string_view python : row.list("pythons")) {
                     files.push_back(
                         {std::string(channel), fmt::format("{}-{}{}-{}-{}.whl", replace_all(name, "-", "_"), version,

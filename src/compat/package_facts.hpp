@@ -38,8 +38,9 @@ struct Pairing {
     bool undeclared = false;
 };
 
-/// A file that the torch index is known to hold.
+/// A file that an index is known to hold.
 struct CatalogueFile {
+    /// A channel of the torch index, `root` for that index's own folder, or `default` for the default index.
     std::string channel;
     std::string filename;
 };
@@ -70,6 +71,11 @@ public:
     [[nodiscard]] Kernels kernels(const Version& version, const Stack& stack, const Platform& platform) const;
     /// The stack that a file's dependencies pin.
     [[nodiscard]] std::optional<Stack> stack_of_dependencies(const std::vector<Requirement>& requirements) const;
+
+    /// Requirements that bar the runtime libraries of one CUDA version, and so every build that needs them.
+    [[nodiscard]] Strings runtime_bans(const Stack& stack) const;
+    /// The packages in the catalogue that builds for `runtime` need from the torch index.
+    [[nodiscard]] Strings support_packages(Runtime runtime) const;
 
     [[nodiscard]] std::vector<Stack> known_stacks() const;
     [[nodiscard]] std::vector<CatalogueFile> catalogue(const std::string& name) const;

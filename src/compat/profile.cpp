@@ -149,6 +149,7 @@ Value write_profile(const Host& host) {
                                    {"modules", host.modules}});
     const std::initializer_list<Value::Member> optional_facts = {
         {"name", Value::text_or_null(host.name)},
+        {"partition", host.is_partition ? Value(true) : Value()},
         {"python_full_version", host.python.version.size() > 2 ? Value(host.python.version.text()) : Value()},
         {"musl", text_of(host.platform.musl)},
         {"macos_version", text_of(host.platform.macos_version)},
@@ -169,7 +170,7 @@ Value write_profile(const Host& host) {
 void read_profile(const Value& profile, const Facts& facts, Host& host) {
     if (!profile.is(Value::Kind::object)) throw bad_input("a profile must be a JSON object");
     static const Strings keys = to_strings(
-        words("schema name os machine python python_full_version glibc musl macos_version kernel gpus driver "
+        words("schema name partition os machine python python_full_version glibc musl macos_version kernel gpus driver "
               "cuda_compat driver_problems wsl l4t rocm gfx_override modules toolkit toolkit_source sources warnings"));
     check_keys(profile, keys);
     if (!profile.members().empty() && std::ranges::none_of(keys, [&](const std::string& key) {
@@ -191,6 +192,7 @@ void read_profile(const Value& profile, const Facts& facts, Host& host) {
     host.modules = profile["modules"].as_strings("modules");
     host.driver = number(profile, "driver", "535.183.01");
     host.cuda_compat = number(profile, "cuda_compat", "550.54.15");
+    host.is_partition = profile["partition"].is_true();
     host.wsl = profile["wsl"].is_true();
     host.l4t = number(profile, "l4t", "36.4.3");
     host.rocm = number(profile, "rocm", "6.2.4");

@@ -37,6 +37,7 @@ std::string_view complaint_about(std::string_view column, std::string_view word)
     if (is_one_of(column, {"kernels", "ptx", "broken", "doubtful"})) {
         return unless(Capability::parse(word) || !parse_gfx(word).empty(), "an architecture such as sm_80 or gfx90a");
     }
+    if (column == "channels" && is_one_of(word, {"default", "root"})) return {};
     if (is_one_of(column, {"stack", "channels"}))
         return unless(Stack::parse(word).has_value(), "a build such as cu126");
     if (column == "versions") {
@@ -131,8 +132,8 @@ const std::vector<Row>& Tables::operator[](std::string_view name) const {
     return load(name).rows;
 }
 
-void Tables::extend(const Value& document, const std::string& file) {
-    Strings names;
+void Tables::extend(const Value& document, const std::string& file, const Strings& foreign) {
+    Strings names = foreign;
     for (const auto& [name, columns] : required_columns()) names.push_back(name);
     for (const auto& member : document.members()) {
         const std::string& name = member.first;
@@ -143,6 +144,7 @@ void Tables::extend(const Value& document, const std::string& file) {
         if (!rows.is(Value::Kind::array)) {
             throw bad_input(fmt::format("start each row with [[{}]]", name)).at(place_of(rows, file));
         }
+        if (has(foreign, name)) continue;
         Table& table = load(name);
         auto position = table.rows.begin();
         for (const Value& row : rows.items()) {

@@ -30,7 +30,8 @@ private:
 class Tables {
 public:
     /// Adds the rows of a user's TOML file. Errors name the file and line.
-    void extend(const Value& document, const std::string& file);
+    /// `foreign` names tables of the file that are someone else's to read.
+    void extend(const Value& document, const std::string& file, const Strings& foreign = {});
     const std::vector<Row>& operator[](std::string_view name) const;
     /// All that users added, for cache keys.
     [[nodiscard]] std::string additions() const;

@@ -65,7 +65,7 @@ std::vector<Cards> Target::service_groups() const {
     std::vector<Cards> groups = {cards_};
     if (only_integrated()) {
         groups.emplace_back();
-    } else if (hosts_.size() == 1) {
+    } else if (hosts_.front().is_optional || (hosts_.size() == 1 && !hosts_.front().is_partition)) {
         for (const Card& card : cards_) add_once(groups, Cards{card});
     } else {
         Cards best_of_each;
@@ -75,7 +75,7 @@ std::vector<Cards> Target::service_groups() const {
         }
         add_once(groups, best_of_each);
     }
-    if (hosts_.size() == 1 && hosts_.front().is_partition) groups.resize(1);
+
     return groups;
 }
 

@@ -1,7 +1,11 @@
 #include "index/index_catalog.hpp"
 
 #include "base/url.hpp"
+#include "binary/zip.hpp"
+#include "compat/build_files.hpp"
+#include "index/archive_metadata.hpp"
 #include "index/page_parser.hpp"
+#include "os/files.hpp"
 #include "packaging/filename.hpp"
 
 namespace wg {
@@ -9,6 +13,7 @@ namespace wg {
 IndexCatalog::IndexCatalog(CatalogOptions options, const PackageFacts& facts, HttpClient& http, Cache& cache,
                            Notices& notices)
     : layout_(std::move(options.layout)),
+      from_data_(options.from_data),
       facts_(facts),
       http_(http),
       notices_(notices),
@@ -17,6 +22,7 @@ IndexCatalog::IndexCatalog(CatalogOptions options, const PackageFacts& facts, Ht
       torch_index_(layout_.torch_index, std::move(options.channels), facts, pages_, cache, notices, options.refresh) {}
 
 void IndexCatalog::ask(const std::string& name, Lookup& lookup, const std::string& url, SourceKind kind, bool is_flat) {
+    if (from_data_ && url_scheme(url) != "file") return;
     const bool on_torch_index = kind != SourceKind::general || channel_of(url) ||
                                 (!layout_.torch_index.empty() && url.starts_with(layout_.torch_index + "/"));
     const std::string address = is_flat ? url : fmt::format("{}/{}/", url, name);
@@ -53,7 +59,14 @@ IndexCatalog::Lookup& IndexCatalog::lookup(const std::string& name) {
                                  : index.is_main && lookup.rule.only_on_torch_index && !layout_.torch_index.empty();
         if (!skipped) ask(name, lookup, index.url, index.is_channel ? SourceKind::channel : SourceKind::general, false);
     }
-    if (lookup.rule.on_torch_index && !layout_.torch_index.empty()) ask_torch_index(name, lookup);
+    const bool uses_torch_index = lookup.rule.on_torch_index && !layout_.torch_index.empty();
+    if (from_data_) {
+        lookup.recalled = catalogue_listing(facts_, name, {});
+        if (uses_torch_index) lookup.from_torch_index = torch_index_.recall(name);
+        lookup.from_torch_index.push_back({&lookup.recalled, SourceKind::catalogue, {}, false});
+    } else if (uses_torch_index) {
+        ask_torch_index(name, lookup);
+    }
     answered(name, lookup);
     return lookup;
 }
@@ -91,7 +104,8 @@ const Sources& IndexCatalog::sources(const std::string& name) {
             notices_.warn("missing-find-links",
                           question.source.url + " does not exist, and is ignored as pip ignores it");
     }
-    if (found.rule.on_torch_index && !layout_.torch_index.empty()) torch_index_.report(name, found.sources);
+    if (found.rule.on_torch_index && !layout_.torch_index.empty() && !from_data_)
+        torch_index_.report(name, found.sources);
     return found.sources;
 }
 
@@ -104,6 +118,19 @@ const DirectFile& IndexCatalog::direct(const std::string& url) {
     if (!fragment_value(url, "subdirectory").empty()) file.metadata = {.certainty = Certainty::unreadable};
     if (!is_archive_name(file.link.filename) || !fragment_value(url, "subdirectory").empty()) file.link.url = bare;
     return direct_files_[url] = std::move(file);
+}
+
+std::optional<Build> IndexCatalog::contents(const std::string& name, const Link& link) {
+    if (url_scheme(link.url) != "file" || !link.filename.ends_with(".whl")) return std::nullopt;
+    return at_place(file_url_path(link.url), [&] {
+        FileSource file(file_url_path(link.url));
+        ZipArchive zip(file);
+        const std::vector<ZipMember> members = zip.members();
+        return read_build(name, [&](const std::string& path) {
+            const auto member = std::ranges::find(members, path, &ZipMember::name);
+            return member == members.end() ? std::string() : zip.read(*member, largest_metadata);
+        });
+    });
 }
 
 Strings IndexCatalog::places(const std::string& name) const {

@@ -12,6 +12,8 @@ struct CatalogOptions {
     Strings channels;
     std::string temporary_directory;
     bool refresh = false;
+    /// Use no server and no cached page: data/ speaks for the default index and the torch index.
+    bool from_data = false;
 };
 
 /// Serves the resolver from real indexes. As in pip, all indexes are pooled, and none outranks another's versions.
@@ -22,6 +24,7 @@ public:
     const Sources& sources(const std::string& name) override;
     const Metadata& metadata(const Link& link) override { return metadata_.get(link); }
     const DirectFile& direct(const std::string& url) override;
+    std::optional<Build> contents(const std::string& name, const Link& link) override;
     void when_listed(const std::string& name, std::function<void()> then) override {
         lookup(name).then(std::move(then));
     }
@@ -45,6 +48,7 @@ private:
         PackageRule rule;
         std::vector<Question> questions;
         Sources from_torch_index;
+        Listing recalled;
         Sources sources;
         size_t unanswered = 0;
         bool last_resort = false;
@@ -56,6 +60,7 @@ private:
     void answered(const std::string& name, Lookup& lookup);
 
     Layout layout_;
+    bool from_data_;
     const PackageFacts& facts_;
     HttpClient& http_;
     Notices& notices_;

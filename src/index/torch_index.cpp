@@ -16,7 +16,9 @@ constexpr int64_t seconds_between_tries = 300;
 Listing catalogue_listing(const PackageFacts& facts, const std::string& name, const std::string& url) {
     std::vector<Link> links;
     for (CatalogueFile& file : facts.catalogue(name)) {
-        std::string address = fmt::format("{}/{}/{}", url, file.channel, percent_encode(file.filename));
+        if ((file.channel == "default") != url.empty()) continue;
+        std::string address = fmt::format("{}/{}{}", url, file.channel == "root" ? "" : file.channel + "/",
+                                          percent_encode(file.filename));
         links.push_back({.filename = std::move(file.filename), .url = std::move(address)});
     }
     return {name, std::move(links)};
@@ -41,6 +43,10 @@ Sources TorchIndex::fall_back(const std::string& name, const Page* failed) {
     const std::optional<Error> error = failed == nullptr ? std::nullopt : failed->error();
     failures_[name] = error ? after(after(error->what(), name + "/"), ": ")
                             : "it did not answer a few minutes ago; --refresh tries again";
+    return recall(name);
+}
+
+Sources TorchIndex::recall(const std::string& name) {
     const Listing& listing = catalogue_[name] = catalogue_listing(facts_, name, url_);
     return {{&listing, SourceKind::catalogue, url_, true}};
 }

@@ -15,6 +15,8 @@ public:
 
     /// Does not wait, and never fails.
     void find(const std::string& name, const std::function<void(Sources)>& then);
+    /// The catalogue's files, with no request.
+    Sources recall(const std::string& name);
     /// Gives the warnings that `find` held back, once the package is really needed.
     void report(const std::string& name, const Sources& sources);
 
@@ -36,7 +38,7 @@ private:
     std::map<std::string, Listing> catalogue_;
 };
 
-/// What data/ knows the torch index at `url` to hold of one package.
+/// What data/ knows the torch index at `url` to hold of one package; with no `url`, the default index.
 Listing catalogue_listing(const PackageFacts& facts, const std::string& name, const std::string& url);
 
 }  // namespace wg

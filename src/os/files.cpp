@@ -121,6 +121,11 @@ bool is_executable(const std::string& path) {
     return ::access(path.c_str(), X_OK) == 0 && !is_directory(path);
 }
 
+bool is_own_or_roots(const std::string& path) {
+    const auto status = status_of(path);
+    return status && (status->st_uid == 0 || status->st_uid == ::geteuid() || ::geteuid() == 0);
+}
+
 uint64_t file_size(const std::string& path) {
     const auto status = status_of(path);
     return status ? static_cast<uint64_t>(status->st_size) : 0;
@@ -167,6 +172,30 @@ bool is_on_local_filesystem(const std::string& path) {
                                                0x794C7630, 0xF2F52010, 0x2FC12FC1};
     struct statfs info{};
     return ::statfs(path.c_str(), &info) == 0 && has(local, static_cast<uint32_t>(info.f_type));
+}
+
+TemporaryDirectory::TemporaryDirectory(const std::string& parent) : path_(parent + "/wheelguard-XXXXXX") {
+    if (::mkdtemp(path_.data()) == nullptr) throw cannot_write("a temporary directory in " + parent);
+}
+
+TemporaryDirectory::~TemporaryDirectory() {
+    std::error_code ignored;
+    if (!kept_) fs::remove_all(path_, ignored);
+}
+
+std::string TemporaryDirectory::write(const std::string& name, std::string_view content) const {
+    std::string file = path_ + "/" + name;
+    make_directories(std::string(before_last(file, '/')));
+    write_atomically(file, content);
+    return file;
+}
+
+void TemporaryDirectory::publish(const std::string& path) {
+    // It was private while it was a draft. Now it may be as open as the folder that holds it.
+    if (const auto parent = status_of(std::string(before_last(path, '/'))))
+        ::chmod(path_.c_str(), parent->st_mode & 0755);
+    kept_ = ::rename(path_.c_str(), path.c_str()) == 0;
+    if (!kept_ && !is_directory(path)) throw cannot_write(path);
 }
 
 FileSource::FileSource(const std::string& path) : file_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {

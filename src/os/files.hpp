@@ -44,6 +44,8 @@ void remove_tree(const std::string& path);
 bool exists(const std::string& path);
 bool is_directory(const std::string& path);
 bool is_executable(const std::string& path);
+/// Whether the file exists and belongs to this user or to root. Root may use anyone's, as a container's mounts need.
+bool is_own_or_roots(const std::string& path);
 uint64_t file_size(const std::string& path);
 /// Changes whenever the file is replaced or written; empty if there is no such file.
 std::string file_stamp(const std::string& path);
@@ -57,6 +59,26 @@ std::string read_link(const std::string& path);
 Strings list_directory(const std::string& path);
 /// Whether all who can reach `path` share one kernel, so that locks and shared memory work.
 bool is_on_local_filesystem(const std::string& path);
+
+/// A private directory that is removed with all its files, unless it is kept.
+class TemporaryDirectory {
+public:
+    explicit TemporaryDirectory(const std::string& parent);
+    TemporaryDirectory(const TemporaryDirectory&) = delete;
+    TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
+    ~TemporaryDirectory();
+
+    [[nodiscard]] const std::string& path() const { return path_; }
+    /// Returns the file's path.
+    std::string write(const std::string& name, std::string_view content) const;  // NOLINT(modernize-use-nodiscard)
+    void keep() { kept_ = true; }
+    /// Gives it its lasting name, unless another process got there first.
+    void publish(const std::string& path);
+
+private:
+    std::string path_;
+    bool kept_ = false;
+};
 
 class FileSource : public ByteSource {
 public:

@@ -82,6 +82,9 @@ Finished run_child(const std::function<int()>& body, std::chrono::milliseconds d
     int status = 0;
     while (::waitpid(child, &status, WNOHANG) == 0) {
         if (Clock::now() >= end) {
+            // srun gives its allocation back if it is asked nicely first.
+            ::kill(child, SIGTERM);
+            std::this_thread::sleep_for(std::chrono::milliseconds(200));
             ::kill(child, SIGKILL);
             result.timed_out = true;
             return result;
@@ -141,6 +144,45 @@ Finished run_captured(const Strings& command, const Variables& variables, std::c
             return Descriptor(STDERR_FILENO).write(system_error()) ? 127 : 126;
         },
         deadline);
+}
+
+void become(const Strings& command, const Variables& variables) {
+    replace_process(command, variables);
+    throw environment_error(fmt::format("cannot run {}: {}", command.front(), system_error()));
+}
+
+int run_attached(const Strings& command, const Variables& variables) {
+    sigset_t watched;
+    sigset_t before;
+    ::sigemptyset(&watched);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD})
+        ::sigaddset(&watched, signal);
+    std::signal(SIGCHLD, SIG_DFL);
+    ::sigprocmask(SIG_BLOCK, &watched, &before);
+    const pid_t child = ::fork();
+    if (child == 0) {
+        ::sigprocmask(SIG_SETMASK, &before, nullptr);
+        replace_process(command, variables);
+        std::perror(command.front().c_str());
+        ::_exit(127);
+    }
+    int status = 0;
+    while (child > 0 && ::waitpid(child, &status, WNOHANG) == 0) {
+        siginfo_t info{};
+        const timespec patience{1, 0};
+        const int signal = ::sigtimedwait(&watched, &info, &patience);
+        // What the terminal sends reaches the child by itself.
+        if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL) ::kill(child, signal);
+    }
+    ::sigprocmask(SIG_SETMASK, &before, nullptr);
+    if (child < 0) throw environment_error("cannot start a process: " + system_error());
+    return WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+void die_of(int signal) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+    ::_exit(128 + signal);
 }
 
 Finished run_isolated(const std::function<std::string()>& work, std::chrono::milliseconds deadline) {

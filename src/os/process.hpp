@@ -35,4 +35,11 @@ Finished run_captured(const Strings& command, const Variables& variables, std::c
 /// The same for a function, which runs in a forked child and returns its output.
 Finished run_isolated(const std::function<std::string()>& work, std::chrono::milliseconds deadline);
 
+/// Becomes `command`. Returns only by throwing.
+[[noreturn]] void become(const Strings& command, const Variables& variables);
+/// Runs `command` on this process's terminal, passing signals on to it. A fatal signal's number comes back negated.
+int run_attached(const Strings& command, const Variables& variables);
+/// Ends this process as that signal would.
+[[noreturn]] void die_of(int signal);
+
 }  // namespace wg

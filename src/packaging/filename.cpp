@@ -1,5 +1,6 @@
 #include "packaging/filename.hpp"
 
+#include "base/url.hpp"
 #include "packaging/name.hpp"
 
 namespace wg {
@@ -62,6 +63,12 @@ std::optional<Filename> Filename::parse_source(std::string_view filename, std::s
 
 std::optional<Filename> Filename::parse(std::string_view filename, std::string_view project) {
     return filename.ends_with(".whl") ? parse_wheel(filename) : parse_source(filename, project);
+}
+
+std::optional<Version> version_of_wheel_url(const std::string& url) {
+    const std::string filename = url_filename(url);
+    const auto wheel = Filename::parse_wheel(filename);
+    return wheel ? Version::try_parse(wheel->version) : std::nullopt;
 }
 
 bool is_archive_name(std::string_view filename) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/text.hpp"
+#include "packaging/version.hpp"
 
 namespace wg {
 
@@ -21,6 +22,7 @@ struct Filename {
     static std::optional<Filename> parse(std::string_view filename, std::string_view project = {});
 };
 
+std::optional<Version> version_of_wheel_url(const std::string& url);
 bool is_archive_name(std::string_view filename);
 
 /// Whether build number `a` ranks below `b`. None ranks lowest.

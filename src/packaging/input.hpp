@@ -16,6 +16,8 @@ struct InputLine {
     std::string place;
     /// `sha256:…`
     Strings hashes;
+    /// The values of its `--config-settings`.
+    Strings build_settings;
     bool is_constraint = false;
     bool editable = false;
 };

@@ -193,7 +193,9 @@ private:
             for (const Option& option : options) {
                 if (option.name == "--hash") {
                     line.hashes.push_back(checked_hash(option.value));
-                } else if (option.name != "--config-settings" && (!line.editable || &option != &*editable)) {
+                } else if (option.name == "--config-settings") {
+                    line.build_settings.push_back(option.value);
+                } else if (!line.editable || &option != &*editable) {
                     dropped(place, fmt::format("pip ignores {} after a requirement. Put it on a line of its own.",
                                                option.name));
                 }

@@ -45,7 +45,7 @@ void detect_hardware(const Probe& probe, Host& host) {
 
 std::string hardware_fingerprint(const Probe& probe) {
     const Root& root = probe.root;
-    std::string text = fmt::format("{} {} {}\n", node_name(), probe.may_ask_driver, probe.in_container());
+    std::string text = fmt::format("{} {}\n", node_name(), probe.in_container());
     for (const char* path : {"/proc/sys/kernel/random/boot_id", "/sys/module/nvidia/version",
                              "/proc/driver/nvidia/version", "/sys/class/kfd/kfd/topology/generation_id"}) {
         text += root.first_line(path) + "\n";
@@ -55,8 +55,9 @@ std::string hardware_fingerprint(const Probe& probe) {
     // ldconfig rewrites its cache whenever a driver's libraries are installed.
     text += file_stamp("/etc/ld.so.cache") + file_stamp("/usr/lib/wsl/lib/libcuda.so.1") +
             join(root.list("/proc/driver/nvidia/gpus"), " ");
-    for (const char* name : {"LOADEDMODULES", "LD_LIBRARY_PATH", "PATH", "SLURM_JOB_ID"})
-        text += "\n" + probe.variables[name];
+    for (const std::string_view folder : words(probe.variables["LD_LIBRARY_PATH"], ":")) {
+        if (contains(folder, "compat") || contains(folder, "stubs")) text += folder;
+    }
     return text;
 }
 

@@ -18,7 +18,7 @@ struct Probe {
 
 /// Adds the GPUs, their drivers and what is wrong with either.
 void detect_hardware(const Probe& probe, Host& host);
-/// Changes whenever `detect_hardware` might answer differently.
+/// Changes with the node, its boot, its drivers and what of them this process can reach.
 std::string hardware_fingerprint(const Probe& probe);
 
 void detect_nvidia(const Probe& probe, const std::vector<PciGpu>& devices, Host& host);

@@ -6,25 +6,6 @@
 namespace wg {
 namespace {
 
-/// pip expands `${NAME}` and cuts at ` #`, even inside quotes.
-std::string inert_url(std::string_view url) {
-    return replace_all(encode_unsafe(without_login(url)), "${", "%24%7B");
-}
-
-}  // namespace
-
-std::string exact_requirement(const ResolvedPackage& package, bool with_extras) {
-    const std::string name = with_extras && !package.extras.empty()
-                                 ? fmt::format("{}[{}]", package.name, join(package.extras, ","))
-                                 : package.name;
-    if (package.pin != Pin::url) return name + (package.pin == Pin::identity ? "===" : "==") + package.version;
-    // A project that states no name was given one here, which pip would take for a contradiction.
-    if (package.version.empty() && package.link.url.starts_with("file:") && package.extras.empty())
-        return inert_url(package.link.url);
-    const bool hashed = !package.link.sha256.empty() && !contains(package.link.url, "#");
-    return fmt::format("{} @ {}{}", name, inert_url(package.link.url), hashed ? "#sha256=" + package.link.sha256 : "");
-}
-
 Strings extra_pages(const Resolution& resolution) {
     Strings pages;
     for (const ResolvedPackage& package : resolution.packages) {
@@ -35,6 +16,8 @@ Strings extra_pages(const Resolution& resolution) {
     }
     return pages;
 }
+
+}  // namespace
 
 std::vector<InstallerOption> source_options(const Resolution& resolution, const IndexOptions& options) {
     std::vector<InstallerOption> result;
@@ -69,7 +52,7 @@ Strings pip_command(const Resolution& resolution, const IndexOptions& options, b
     Strings command = {"pip", "install"};
     for (const ResolvedPackage& package : resolution.packages) {
         if (package.editable) command.emplace_back("-e");
-        if (package.requested || package.needs_pin) command.push_back(exact_requirement(package, true));
+        if (package.requested || package.needs_pin) command.push_back(package.requirement(true));
     }
     if (no_deps) command.emplace_back("--no-deps");
     if (options.prereleases) command.emplace_back("--pre");
@@ -102,7 +85,7 @@ std::string requirements_text(const Resolution& resolution, const IndexOptions& 
     std::string text = comments(header);
     for (const InstallerOption& option : source_options(resolution, options)) text += option_line(option);
     for (const ResolvedPackage& package : resolution.packages) {
-        text += package.editable ? "-e " + inert_url(package.link.url) : exact_requirement(package, false);
+        text += package.editable ? "-e " + inert_url(package.link.url) : package.requirement();
         text += with_hashes ? fmt::format(" \\\n    --hash=sha256:{}\n", package.link.sha256) : "\n";
     }
     return text;

@@ -6,14 +6,9 @@
 // How to tell pip to install a resolution.
 namespace wg {
 
-/// A requirement that selects the package's file: `torch==1.9.0+cu111`, or `torch @ URL` where no version does.
-std::string exact_requirement(const ResolvedPackage& package, bool with_extras);
-
 using InstallerOption = std::pair<std::string, std::string>;
 
-/// The `-f` pages that an installer needs besides the sources that the user named.
-Strings extra_pages(const Resolution& resolution);
-/// The user's own sources, less those in pip's configuration, and then `extra_pages`. No URL has a login.
+/// The user's own sources, less those in pip's configuration, and the pages that they lack. No URL has a login.
 std::vector<InstallerOption> source_options(const Resolution& resolution, const IndexOptions& options);
 
 /// `pip install …`, which pins only what pip might choose differently.

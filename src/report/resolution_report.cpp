@@ -85,7 +85,7 @@ Value resolution_json(const Resolution& resolution, const std::vector<Host>& hos
     for (const RejectedBuild& build : resolution.rejected) {
         rejected.push(Value::object({{"name", build.name},
                                      {"version", build.version},
-                                     {"build", build.build},
+                                     {"build", Value::text_or_null(build.build)},
                                      {"code", build.code},
                                      {"reason", build.reason}}));
     }

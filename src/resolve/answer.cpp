@@ -11,10 +11,11 @@ std::string title_of(const ResolvedPackage& package) {
 
 Pin pin_for(const Project& project, const Candidate& candidate) {
     const auto is_visible = [](const Candidate& file) {
-        return file.file.source->kind == SourceKind::general || file.file.source->kind == SourceKind::channel;
+        return file.file.source->kind != SourceKind::torch_index && file.file.source->kind != SourceKind::catalogue;
     };
     if (project.direct() != nullptr) return Pin::url;
     if (!candidate.version->local().empty()) return Pin::version;
+    if (candidate.file.source->kind == SourceKind::installed) return Pin::identity;
     if (!is_visible(candidate) && project.rule().on_torch_index && !project.rule().only_on_torch_index) return Pin::url;
     Pin pin = Pin::version;
     for (const uint32_t index : project.releases()[candidate.release].candidates()) {
@@ -54,6 +55,7 @@ private:
         entry.page = candidate.file.source->url;
         entry.needs_pin = project.has_builds() || package.bounded || entry.source != SourceKind::general;
         entry.pin = pin_for(project, candidate);
+        entry.of_family = project.rule().has_builds();
         bool prerelease_asked = selector_.request().prereleases;
         for (const InputLine& line : selector_.attempt().lines) {
             if (line.requirement.name != entry.name) continue;

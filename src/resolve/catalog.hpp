@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compat/build.hpp"
 #include "packaging/listing.hpp"
 #include "packaging/metadata.hpp"
 
@@ -16,6 +17,8 @@ enum class SourceKind {
     catalogue,
     /// A URL or path that a requirement names.
     direct,
+    /// Already in the environment.
+    installed,
 };
 
 /// One page's files for one package.
@@ -47,6 +50,9 @@ public:
     virtual const Metadata& metadata(const Link& link) = 0;
     virtual const DirectFile& direct(const std::string& url) = 0;
 
+    /// The build that a direct or installed file states inside itself, where that is cheap to read.
+    virtual std::optional<Build> contents(const std::string& name, const Link& link) = 0;
+
     /// These only start the work. `then` runs once the matching call above would not wait.
     virtual void when_listed(const std::string& name, std::function<void()> then) = 0;
     virtual void when_described(const Link& link, std::function<void()> then) = 0;
@@ -55,6 +61,30 @@ public:
 
     /// Where `name` was looked for, for messages.
     [[nodiscard]] virtual Strings places(const std::string& name) const = 0;
+};
+
+/// A catalog that changes some of another's answers.
+class CatalogOverlay : public Catalog {
+public:
+    explicit CatalogOverlay(Catalog& base) : base_(base) {}
+
+    const Sources& sources(const std::string& name) override { return base_.sources(name); }
+    const Metadata& metadata(const Link& link) override { return base_.metadata(link); }
+    const DirectFile& direct(const std::string& url) override { return base_.direct(url); }
+    std::optional<Build> contents(const std::string& name, const Link& link) override {
+        return base_.contents(name, link);
+    }
+    void when_listed(const std::string& name, std::function<void()> then) override {
+        base_.when_listed(name, std::move(then));
+    }
+    void when_described(const Link& link, std::function<void()> then) override {
+        base_.when_described(link, std::move(then));
+    }
+    void before_waiting(std::function<void()> work) override { base_.before_waiting(std::move(work)); }
+    [[nodiscard]] Strings places(const std::string& name) const override { return base_.places(name); }
+
+private:
+    Catalog& base_;
 };
 
 }  // namespace wg

@@ -25,9 +25,8 @@ size_t Graph::choose_release(Package& package, const ChoiceSet& allowed) {
     const bool has_preference = preference != request.preferences.end();
     const auto penalty = [&](size_t index) {
         const Release& release = project.releases()[index];
-        if (has_preference &&
-            (project.has_builds() ? preference->second.version.public_key() == release.version->public_key()
-                                  : preference->second.version == *release.version)) {
+        if (has_preference && (project.has_builds() ? preference->second.public_key() == release.version->public_key()
+                                                    : preference->second == *release.version)) {
             return 0;
         }
         // A release that no reachable index has at all may be one that a company's mirror keeps out.

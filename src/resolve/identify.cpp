@@ -1,4 +1,5 @@
-// Tells which accelerator a file is built for. The evidence, in order: its tag, its channel, data/, its metadata.
+// Tells which accelerator a file is built for. The evidence, in order: its contents, its tag, its channel, data/, its
+// metadata.
 #include "resolve/projects.hpp"
 
 namespace wg {
@@ -75,6 +76,10 @@ std::optional<Build> Projects::identify(const Project& project, const Candidate&
     const std::string_view tag = version.local();
     Build build;
     if (!tag.empty()) build = facts().described_build(project.name(), version, target_.platform()).value_or(Build());
+    const SourceKind source = candidate.file.source->kind;
+    if (rule.has_builds() && (source == SourceKind::direct || source == SourceKind::installed)) {
+        if (auto stated = catalog_.contents(project.name(), project.link(candidate))) build = std::move(*stated);
+    }
     if (!build.stack) build.stack = Stack::find_in(tag.empty() && rule.has_builds() ? candidate.channel : tag);
     if (!build.stack && !rule.has_builds()) return std::nullopt;
     build.agrees_by_major = rule.agrees_by_major;

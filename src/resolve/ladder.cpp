@@ -8,12 +8,6 @@
 namespace wg {
 namespace {
 
-std::optional<Version> version_of_wheel_url(const std::string& url) {
-    const std::string filename = url_filename(url);
-    const auto wheel = Filename::parse_wheel(filename);
-    return wheel ? Version::try_parse(wheel->version) : std::nullopt;
-}
-
 /// The line with its public version kept and its choice of build dropped. A hash pins a file, so it stays.
 InputLine without_build(InputLine line, const PackageFacts& facts) {
     Requirement& requirement = line.requirement;
@@ -33,28 +27,15 @@ InputLine without_build(InputLine line, const PackageFacts& facts) {
     return line;
 }
 
-/// Of the stacks that the user asked for, those to give although the target has no use for them.
-std::vector<Stack> stacks_to_keep(std::vector<Stack> asked, const Target& target) {
-    const std::optional<Stack>& toolkit = target.hosts().front().toolkit;
-    const bool card_in_sight = !target.cards().empty() && !target.only_integrated();
-    std::erase_if(asked, [&](const Stack& stack) {
-        return stack.is_gpu() &&
-               (card_in_sight || (toolkit && (toolkit->runtime != stack.runtime || stack.version.size() == 0)));
-    });
-    return asked;
-}
-
 /// The request as written; then with any file of the builds asked for; then with any build.
 std::vector<Attempt> stages(Projects& projects, const Request& request) {
     const Target& target = projects.target();
     Attempt written;
     written.lines = applicable_lines(request, projects);
-    std::vector<Stack> asked;
-    for (const ChannelRequest& channel : request.channels) add_once(asked, channel.stack);
+    std::vector<Stack> asked = stacks_asked_by(request, written.lines);
     Attempt loosened = written;
-    bool loosens = !asked.empty();
+    bool loosens = !request.channels.empty();
     for (InputLine& line : loosened.lines) {
-        if (const auto stack = stack_asked_by(line)) add_once(asked, *stack);
         const std::string before = line.requirement.text();
         line = without_build(std::move(line), projects.facts());
         loosens |= line.requirement.text() != before;
@@ -82,14 +63,6 @@ std::vector<Attempt> stages(Projects& projects, const Request& request) {
     return result;
 }
 
-bool concerns_builds(const std::vector<Cause>& proof) {
-    return std::ranges::any_of(proof, [](const Cause& cause) {
-        return (cause.from != nullptr && cause.from->project->has_builds()) ||
-               (cause.to != nullptr && (cause.to->project->has_builds() ||
-                                        cause.requirement->specifiers.text().find('+') != std::string::npos));
-    });
-}
-
 }  // namespace
 
 Run::Run(Projects& projects, const Request& request, Attempt attempt, Discoveries known)
@@ -103,6 +76,25 @@ Run::Run(Projects& projects, const Request& request, Attempt attempt, Discoverie
             graph.reset();
         }
     }
+}
+
+std::vector<Stack> stacks_to_keep(std::vector<Stack> asked, const Target& target) {
+    const std::optional<Stack>& toolkit = target.hosts().front().toolkit;
+    const bool card_in_sight = !target.cards().empty() && !target.only_integrated();
+    std::erase_if(asked, [&](const Stack& stack) {
+        return stack.is_gpu() &&
+               (card_in_sight || (toolkit && (toolkit->runtime != stack.runtime || stack.version.size() == 0)));
+    });
+    return asked;
+}
+
+std::vector<Stack> stacks_asked_by(const Request& request, const std::vector<InputLine>& lines) {
+    std::vector<Stack> asked;
+    for (const ChannelRequest& channel : request.channels) add_once(asked, channel.stack);
+    for (const InputLine& line : lines) {
+        if (const auto stack = stack_asked_by(line)) add_once(asked, *stack);
+    }
+    return asked;
 }
 
 std::optional<Stack> stack_asked_by(const InputLine& line) {
@@ -133,6 +125,14 @@ std::vector<InputLine> applicable_lines(const Request& request, Projects& projec
     return lines;
 }
 
+bool concerns_builds(const std::vector<Cause>& proof) {
+    return std::ranges::any_of(proof, [](const Cause& cause) {
+        return (cause.from != nullptr && cause.from->project->has_builds()) ||
+               (cause.to != nullptr && (cause.to->project->has_builds() ||
+                                        cause.requirement->specifiers.text().find('+') != std::string::npos));
+    });
+}
+
 std::unique_ptr<Run> climb(Projects& projects, const Request& request) {
     const Target& target = projects.target();
     const std::vector<Attempt> all_stages = stages(projects, request);
@@ -149,7 +149,8 @@ std::unique_ptr<Run> climb(Projects& projects, const Request& request) {
     }
     // Of the failures, the one that tells most is the loosest for the best card, or for all named hosts.
     const Cards& telling =
-        groups[target.hosts().size() == 1 ? std::min<size_t>(1, groups.size() - 1) : groups.size() - 1];
+        groups[target.hosts().size() == 1 || target.hosts().front().is_optional ? std::min<size_t>(1, groups.size() - 1)
+                                                                                : groups.size() - 1];
     if (request.on_mismatch == OnMismatch::warn) {
         attempts.push_back(all_stages.front());
         attempts.back().cards = groups.front();

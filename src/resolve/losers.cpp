@@ -42,7 +42,8 @@ void add_release(const Graph& graph, const Project& project, const Release& rele
     bool first = true;
     Strings seen;
     for (const Candidate* candidate : builds_for_platform(project, release)) {
-        const bool sorts_first = candidate->usable() && std::exchange(first, false);
+        const bool sorts_first =
+            candidate->usable() && std::exchange(first, false) && candidate->file.source->kind != SourceKind::catalogue;
         const Assessment& own = selector.assess(project, *candidate);
         if (candidate == chosen || own.build == nullptr) continue;
         const bool same_release = chosen != nullptr && chosen->release == candidate->release;

@@ -17,7 +17,8 @@ bool has_stack_tag(const Sources& sources) {
 
 bool is_better_file(const Candidate& a, const Candidate& b) {
     const auto order = [](const Candidate& c) {
-        return std::tuple(c.obstacle, c.yanked, c.file.source->kind == SourceKind::catalogue, c.rank);
+        return std::tuple(c.obstacle, c.yanked, c.file.source->kind != SourceKind::installed,
+                          c.file.source->kind == SourceKind::catalogue, c.rank);
     };
     if (order(a) != order(b)) return order(a) < order(b);
     const auto number = [](const FileRef& ref) { return ref.source->listing->text(ref.file().build_number); };
@@ -38,17 +39,19 @@ bool may_have_hash(const FileRef& ref, const Strings& hashes) {
 
 }  // namespace
 
-FileFilter::FileFilter(const Platform& platform, const Python& python, FormatControl formats)
+FileFilter::FileFilter(const Platform& platform, const Python& python, FormatControl formats, bool any_python)
     : tags_(platform, python),
       platform_(platform),
       python_(Version::parse(python.full_version())),
-      formats_(std::move(formats)) {}
+      formats_(std::move(formats)),
+      any_python_(any_python) {}
 
 FileFilter::TagFit FileFilter::fit(const std::string& tags) const {
     if (tags.empty()) return {Obstacle::none, source_rank};
     const auto [slot, is_new] = fits_.try_emplace(tags);
     if (!is_new) return slot->second;
     if (const auto rank = tags_.rank(tags)) return slot->second = {Obstacle::none, *rank};
+    if (any_python_ && tags_.accepts_platform(tags)) return slot->second = {Obstacle::none, source_rank - 1};
     const std::string_view platform = after_last(tags, '-');
     const bool only_glibc =
         platform_.glibc && glibc_of_tag(before(platform, ".")) && platform.ends_with(platform_.machine);
@@ -57,7 +60,7 @@ FileFilter::TagFit FileFilter::fit(const std::string& tags) const {
 }
 
 bool FileFilter::allows_python(const std::string& requires_python) const {
-    if (requires_python.empty()) return true;
+    if (requires_python.empty() || any_python_) return true;
     const auto [slot, is_new] = pythons_.try_emplace(requires_python);
     if (is_new) {
         const auto specifiers = SpecifierSet::parse_leniently(requires_python);
@@ -101,7 +104,7 @@ Project::Project(std::string name, PackageRule rule, const DirectFile& file, con
 
 void Project::add_candidates(const Source& source, const FileFilter& filter, const Strings& hashes) {
     const Listing& listing = *source.listing;
-    const bool chosen = source.kind == SourceKind::direct;
+    const bool chosen = source.kind == SourceKind::direct || source.kind == SourceKind::installed;
     const bool wheels = chosen || filter.formats().allows_wheels(name_);
     // The anchor's only source archives are placeholders that refuse to build.
     const bool archives = filter.formats().allows_source(name_) && rule_.role != Role::anchor;
@@ -123,6 +126,8 @@ void Project::add_candidates(const Source& source, const FileFilter& filter, con
             if (next.usable() && !(file.tags != 0 ? wheels : archives)) next.obstacle = Obstacle::format;
             if (next.usable() && !hashes.empty() && !may_have_hash(next.file, hashes)) next.obstacle = Obstacle::hash;
             if (by_folder && Stack::find_in(listing.text(file.folder))) next.channel = listing.text(file.folder);
+
+            if (has_builds_ && source.kind == SourceKind::installed) next.channel = "installed";
 
             const auto same = std::find_if(candidates_.begin() + first, candidates_.end(), [&](const Candidate& other) {
                 return !has_builds_ || identity(other, true) == identity(next, true);

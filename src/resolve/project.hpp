@@ -17,7 +17,7 @@ enum class Obstacle : uint8_t { none, hash, format, requires_python, glibc, pyth
 /// Decides which files one Python on one platform can install.
 class FileFilter {
 public:
-    FileFilter(const Platform& platform, const Python& python, FormatControl formats);
+    FileFilter(const Platform& platform, const Python& python, FormatControl formats, bool any_python);
 
     struct TagFit {
         Obstacle obstacle = Obstacle::none;
@@ -35,6 +35,7 @@ private:
     Platform platform_;
     Version python_;
     FormatControl formats_;
+    bool any_python_;
     mutable std::unordered_map<std::string, TagFit> fits_;
     mutable std::unordered_map<std::string, bool> pythons_;
 };

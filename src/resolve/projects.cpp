@@ -34,7 +34,7 @@ std::string find_defect(const Metadata& metadata, const Project& project, const 
 Projects::Projects(Catalog& catalog, const Target& target, const Request& request)
     : catalog_(catalog),
       target_(target),
-      filter_(target.platform(), target.python(), request.formats),
+      filter_(target.platform(), target.python(), request.formats, request.any_python),
       environment_(marker_environment(target.platform(), target.python())),
       anchor_(facts().anchor()) {
     for (const InputLine& line : request.lines) {

@@ -13,13 +13,6 @@ struct ChannelRequest {
     std::string url;
 };
 
-/// A release to keep where it still works: an installed one, or one from an earlier lock.
-struct Preference {
-    Version version;
-    /// The build's label, which an untagged version does not show.
-    std::string build;
-};
-
 /// Builds that a site forbids.
 struct Denial {
     /// A shell pattern.
@@ -36,7 +29,10 @@ struct Request {
     std::vector<ChannelRequest> channels;
     std::optional<Stack> accelerator;
     OnMismatch on_mismatch = OnMismatch::rewrite;
-    std::map<std::string, Preference> preferences;
+    /// Versions to keep where they still work: installed ones, or those of an earlier lock.
+    std::map<std::string, Version> preferences;
+    /// Installed packages that are taken as they are, fit or not, because conda or a module owns them.
+    Strings untouchable;
     std::vector<Denial> denials;
     /// Local tags of a site's own builds, which are taken on its word and ahead of others.
     Strings site_tags;
@@ -45,6 +41,8 @@ struct Request {
     bool no_deps = false;
     /// Also report the builds of newer releases that lost.
     bool explain = false;
+    /// Take files for any Python, as a guard must.
+    bool any_python = false;
 };
 
 }  // namespace wg

@@ -36,9 +36,13 @@ struct ResolvedPackage {
     /// Left to itself, an installer might take another file: this is a GPU package, or data/ bounds it.
     bool needs_pin = false;
     Pin pin = Pin::version;
+    /// Whether it is torch or one of its companions.
+    bool of_family = false;
     /// The packages that need it.
     Strings needed_by;
 
+    /// One that selects this file: `torch==1.9.0+cu111`, or `torch @ URL` where no version does.
+    [[nodiscard]] std::string requirement(bool with_extras = false) const;
     [[nodiscard]] bool verified() const { return source != SourceKind::catalogue; }
 };
 
@@ -74,6 +78,8 @@ struct Resolution {
     Notices notices;
     /// A refusal's chain of causes. A line that starts with spaces belongs to the one above.
     Strings reasons;
+    /// Whether a GPU package has a part in the refusal.
+    bool concerns_builds = true;
     Strings suggestions;
 
     [[nodiscard]] const ResolvedPackage* find(std::string_view name) const {

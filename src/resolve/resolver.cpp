@@ -111,8 +111,15 @@ Resolution resolve(const Request& request, const Target& target, Catalog& catalo
     } else {
         resolution.status = Status::refused;
         resolution.reasons = explain(graph.proof(), graph);
+        resolution.concerns_builds = concerns_builds(graph.proof());
         add_refused_builds(graph, resolution);
         resolution.suggestions = suggest(*run);
+        if (const Strings pair = irreconcilable_hosts(*run); !pair.empty()) {
+            resolution.reasons.insert(resolution.reasons.begin(), in_words(pair) + " cannot share a build");
+            resolution.suggestions.insert(
+                resolution.suggestions.begin(),
+                fmt::format("Make one environment for {} and another for {}.", pair[0], pair[1]));
+        }
     }
     return resolution;
 }

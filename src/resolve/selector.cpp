@@ -92,7 +92,8 @@ Verdict Selector::judge(const Project& project, const Candidate& candidate, cons
     Verdict verdict = projects_.target().judge(build, attempt_.cards);
     // Only the anchor's kernels are on record. That another package's are not is no reason to take an older one.
     const bool unlisted = verdict.code == "unknown-kernels" && project.rule().role != Role::anchor;
-    const bool vouched_for = verdict.tier == Tier::unsure && has(request_.site_tags, candidate.version->local());
+    const bool vouched_for = verdict.tier == Tier::unsure && (has(request_.site_tags, candidate.version->local()) ||
+                                                              candidate.file.source->kind == SourceKind::installed);
     if (unlisted || vouched_for) verdict.tier = Tier::good;
     if (vouched_for) verdict.code.clear();
     return verdict;
@@ -103,14 +104,12 @@ void Selector::rank(const Project& project, const Candidate& candidate, Assessme
     const Build* build = assessment.build;
     const std::string_view tag = candidate.version->local();
     const auto preference = request_.preferences.find(project.name());
-    const bool kept = preference != request_.preferences.end() && build != nullptr &&
-                      preference->second.build == build->label &&
-                      preference->second.version.public_key() == candidate.version->public_key();
+    const bool kept = preference != request_.preferences.end() && preference->second == *candidate.version;
 
     assessment[Criterion::tier] =
         static_cast<int>(assessment.verdict.tier) * 2 + (assessment.verdict.fit == Fit::incompatible ? 1 : 0);
     assessment[Criterion::unverified] = candidate.file.source->kind == SourceKind::catalogue && !kept ? 1 : 0;
-    assessment[Criterion::not_kept] = kept ? 0 : 1;
+    assessment[Criterion::not_kept] = kept ? static_cast<int>(candidate.file.source->kind != SourceKind::installed) : 2;
     assessment[Criterion::not_site] = has(request_.site_tags, tag) ? 0 : 1;
     assessment[Criterion::toolkit] = 4;
     if (build == nullptr || !build->stack) return;
@@ -156,7 +155,21 @@ const Assessment& Selector::assess(const Project& project, const Candidate& cand
         result.admitted = false;
         result.verdict = Verdict::refuse("denied", "is denied by this site: " + denied->reason);
     }
-    if (attempt_.like_pip) result.admitted = true;
+    const SourceKind source = candidate.file.source->kind;
+    if (source == SourceKind::installed && has(request_.untouchable, project.name())) {
+        result.admitted = true;
+        result.verdict.tier = Tier::good;
+    }
+    if (attempt_.like_pip) {
+        // pip knows nothing of the torch index, but a pinned tag can only mean a file from there.
+        const auto pins_it = [&](const InputLine& line) {
+            const Specifier* pin = line.requirement.specifiers.pin();
+            return line.requirement.name == project.name() && pin != nullptr && contains(pin->operand(), "+");
+        };
+        const bool hidden = source == SourceKind::torch_index || source == SourceKind::catalogue;
+        result.admitted = !hidden || std::ranges::any_of(attempt_.lines, pins_it);
+        if (!result.admitted) result.verdict = Verdict::refuse("not-visible", "is in no index that pip is given");
+    }
     if (!candidate.usable()) {
         result.admitted = false;
         if (result.verdict.code != "wrong-vendor")

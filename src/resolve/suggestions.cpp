@@ -43,6 +43,18 @@ public:
         return advice_;
     }
 
+    Strings irreconcilable_hosts() {
+        const std::vector<Host>& hosts = projects_.target().hosts();
+        if (hosts.size() < 2 || hosts.front().is_optional) return {};
+        if (!std::ranges::all_of(hosts, [&](const Host& host) { return trial_for({host}).has_value(); })) return {};
+        for (auto first = hosts.begin(); first != hosts.end(); ++first) {
+            for (auto second = first + 1; second != hosts.end(); ++second) {
+                if (!trial_for({*first, *second})) return {first->name, second->name};
+            }
+        }
+        return {};
+    }
+
 private:
     static std::optional<Resolution> trial(Projects& projects, const Request& request) {
         try {
@@ -56,6 +68,10 @@ private:
     std::optional<Resolution> trial_on(const std::function<void(Host&)>& change) {
         std::vector<Host> hosts = projects_.target().hosts();
         for (Host& host : hosts) change(host);
+        return trial_for(std::move(hosts));
+    }
+
+    std::optional<Resolution> trial_for(std::vector<Host> hosts) {
         const Target target(std::move(hosts), projects_.target().facts(), projects_.target().matches_toolkit());
         Projects projects(projects_.catalog(), target, request_);
         return trial(projects, request_);
@@ -211,6 +227,10 @@ private:
 };
 
 }  // namespace
+
+Strings irreconcilable_hosts(const Run& failure) {
+    return Adviser(*failure.graph).irreconcilable_hosts();
+}
 
 Strings suggest(const Run& failure) {
     return Adviser(*failure.graph).run();

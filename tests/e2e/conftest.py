@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from harness import PYTHON, User
@@ -54,3 +55,17 @@ def replica(wg, replica_url):
     """The replica of PyPI and the torch index, which `wg` uses."""
     wg.use(replica_url)
     return replica_url
+
+
+@pytest.fixture
+def stable(torch_index):
+    """The flags for the page that lists every build, on which the original fault happened."""
+    return ["-f", f"{torch_index.url}/whl/torch_stable.html"]
+
+
+@pytest.fixture(params=["pip", "pip-23.2", "uv"])
+def installer(request, wg):
+    """A real installer, in a new active environment."""
+    site = wg.activate(old_pip=request.param == "pip-23.2")
+    command = ["uv", "pip", "install"] if request.param == "uv" else ["pip", "install"]
+    return SimpleNamespace(name=request.param, site=site, command=command)

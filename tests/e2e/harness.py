@@ -4,11 +4,13 @@ import json
 import os
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("WHEELGUARD_TEST_BUILD", ROOT / "build"))
 PROGRAM = BUILD / "wheelguard"
+UNPACKED = BUILD / "unpacked"
 TOOLS = Path(sys.executable).parent
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
@@ -75,14 +77,13 @@ class User:
             path.chmod(0o755)
         return path
 
-    def activate(self, name="venv", python=sys.executable):
+    def activate(self, name="venv", python=sys.executable, old_pip=False):
         """Makes a virtual environment with the real pip, and puts it first."""
         folder = self.home / name
         assert self.call(python, "-m", "venv", "--without-pip", folder).status == 0
         site = next(folder.glob("lib/python*/site-packages"))
-        import pip
-
-        (site / "pip").symlink_to(Path(pip.__file__).parent)
+        for part in (UNPACKED / "old-pip" if old_pip else Path(sysconfig.get_path("purelib"))).glob("pip*"):
+            (site / part.name).symlink_to(part)
         self.write(f"{name}/bin/pip", f'#!/bin/sh\nexec "{folder}/bin/python" -m pip "$@"\n')
         self.env.update(VIRTUAL_ENV=str(folder), PATH=f"{folder}/bin:{self.env['PATH']}")
         return site
@@ -91,4 +92,4 @@ class User:
 def installed(site):
     """The versions in a site-packages folder, by name."""
     names = (path.name.removesuffix(".dist-info").split("-", 1) for path in site.glob("*.dist-info"))
-    return {name.lower().replace("_", "-"): version for name, version in names}
+    return {name.lower().replace("_", "-"): version for name, version in names if name != "pip"}

@@ -184,6 +184,8 @@ TEST_SUITE("oracles" * doctest::skip(oracle_folder().empty())) {
             const auto version = Version::try_parse(row["version"].text());
             // No file of an invalid version gets as far as a specifier.
             if (!version) continue;
+            // pip, too, gives === a file's version in its normal form, never as it was spelled.
+            if (contains(row["specifier"].text(), "===") && version->text() != lower(row["version"].text())) continue;
             const bool barred = row["prereleases"].text() == "false" && version->is_prerelease();
             expect(row, SpecifierSet::parse(row["specifier"].text()).contains(*version) && !barred, itself);
         }

@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# wheelguard's hook for bash and zsh. Put this after the line that defines `module`: eval "$(wheelguard hook sh)"
+
+_wheelguard_sync() {
+    local answer folder file word rest guard=/wheelguard-guard- newline='
+'
+    answer=$(timeout -k 1 5 @PROGRAM@ hook </dev/null) || answer=failed
+    folder=${answer%%"$newline"*}
+    file=${answer#*"$newline"}
+
+    while [[ ${PIP_CONSTRAINT-} == *"$guard"*/constraints.txt* ]]; do
+        word=${PIP_CONSTRAINT%%"$guard"*}
+        rest=${PIP_CONSTRAINT#*"$guard"*/constraints.txt}
+        if [[ $word == *' '* ]]; then
+            PIP_CONSTRAINT=${word% *}$rest
+        elif [[ -n $rest ]]; then
+            PIP_CONSTRAINT=${rest# }
+        else
+            unset PIP_CONSTRAINT
+        fi
+    done
+    while [[ ${XDG_CONFIG_DIRS-} == *"$guard"*:* ]]; do
+        word=${XDG_CONFIG_DIRS%%"$guard"*}
+        XDG_CONFIG_DIRS=${word%"${word##*:}"}${XDG_CONFIG_DIRS#*"$guard"*:}
+    done
+    # These spellings of the default record that the variable was unset, or empty.
+    case ${XDG_CONFIG_DIRS-} in
+    /etc/xdg/.) unset XDG_CONFIG_DIRS ;;
+    /etc/xdg/./.) XDG_CONFIG_DIRS= ;;
+    esac
+
+    if [[ $folder == /*"$guard"* && $file == *"$guard"*/constraints.txt && -f $folder/constraints.txt ]]; then
+        rest=${XDG_CONFIG_DIRS-/etc/xdg/.}
+        export PIP_CONSTRAINT="${PIP_CONSTRAINT+$PIP_CONSTRAINT }$file" XDG_CONFIG_DIRS="$folder:${rest:-/etc/xdg/./.}"
+    elif [[ -n $answer ]]; then
+        echo 'wheelguard: the hook failed, so installs are not guarded' >&2
+    fi
+    return 0
+}
+
+case $(typeset -f module) in
+'' | *_wheelguard_sync*) ;;
+*)
+    eval "_wheelguard_$(typeset -f module)"
+    module() {
+        local _wheelguard_before="${LOADEDMODULES-}" _wheelguard_status=0
+        # The variable tells the module system's own hook, where there is one, that this function does the work.
+        _WHEELGUARD_WRAPPED=1 _wheelguard_module "$@" || _wheelguard_status=$?
+        [[ ${LOADEDMODULES-} == "$_wheelguard_before" ]] || _wheelguard_sync
+        return "$_wheelguard_status"
+    }
+    if [[ -n ${BASH_VERSION-} ]]; then export -f module _wheelguard_module _wheelguard_sync; fi
+    ;;
+esac
+
+# A job script that defines `module` anew loses that function, and keeps these.
+_wheelguard_adapters=@ADAPTERS@
+if [[ -n $_wheelguard_adapters && -n ${LMOD_CMD-} && :${LMOD_PACKAGE_PATH-}: != *:"$_wheelguard_adapters":* ]]; then
+    export LMOD_PACKAGE_PATH="${LMOD_PACKAGE_PATH:+$LMOD_PACKAGE_PATH:}$_wheelguard_adapters"
+elif [[ -n $_wheelguard_adapters && -n ${MODULES_CMD-} && -z ${MODULES_SITECONFIG-} ]]; then
+    export MODULES_SITECONFIG="$_wheelguard_adapters/siteconfig.tcl"
+fi
+unset _wheelguard_adapters
+_wheelguard_sync

@@ -1,0 +1,69 @@
+# wheelguard's hook for Environment Modules. Name it in MODULES_SITECONFIG,
+# or add this line to the site's siteconfig.tcl: catch {source /path/to/this/file}
+namespace eval ::wheelguard {
+   variable program @PROGRAM@
+   variable guard {/wheelguard-guard-[0-9a-f]+}
+   # These spellings of the default record that XDG_CONFIG_DIRS was unset, or empty.
+   variable wasUnset /etc/xdg/.
+   variable wasEmpty /etc/xdg/./.
+
+   # A variable's value as a list of one, or of none if it is unset.
+   # One that this command unsets keeps its old value in ::env until the end.
+   proc get {name} {
+      if {[info exists ::g_stateEnvVars($name)] && $::g_stateEnvVars($name) eq {del}} {return {}}
+      if {[info exists ::env($name)]} {return [list $::env($name)]}
+   }
+
+   proc assign {name value} {
+      if {$value eq [get $name]} return
+      set ::env($name) [lindex $value 0]
+      set ::g_stateEnvVars($name) [expr {[llength $value] ? {new} : {del}}]
+   }
+
+   proc constraintsWithoutGuard {} {
+      variable guard
+      set value [get PIP_CONSTRAINT]
+      if {![llength $value] || [regexp "^\\S*$guard/constraints\\.txt\$" [lindex $value 0]]} {return {}}
+      list [regsub -all " \\S*$guard/constraints\\.txt|^\\S*$guard/constraints\\.txt " [lindex $value 0] {}]
+   }
+
+   proc foldersWithoutGuard {} {
+      variable guard; variable wasUnset; variable wasEmpty
+      set value [get XDG_CONFIG_DIRS]
+      set rest [regsub -all "\[^:\]*$guard:" [lindex $value 0] {}]
+      if {![llength $value] || $rest eq $wasUnset} {return {}}
+      if {$rest eq $wasEmpty} {set rest {}}
+      list $rest
+   }
+
+   proc sync {} {
+      variable program; variable guard; variable wasUnset; variable wasEmpty; variable loadedBefore
+      if {[lindex [get LOADEDMODULES] 0] eq $loadedBefore || [llength [get _WHEELGUARD_WRAPPED]]} return
+      set hidden {}
+      foreach {name state} [array get ::g_stateEnvVars] {
+         if {$state eq {del}} {lappend hidden -u $name}
+      }
+      if {[catch {exec env {*}$hidden timeout -k 1 5 $program hook </dev/null 2>@stderr} answer]} {set answer failed}
+      set constraints [constraintsWithoutGuard]
+      set folders [foldersWithoutGuard]
+      if {[regexp "^(/\[^\n:\]*$guard)\n(\\S*$guard/constraints\\.txt)\$" $answer -> folder file]
+          && [file isfile $folder/constraints.txt]} {
+         set constraints [list [join [lappend constraints $file] { }]]
+         set rest [lindex $folders 0]
+         if {![llength $folders]} {set rest $wasUnset} elseif {$rest eq {}} {set rest $wasEmpty}
+         set folders [list $folder:$rest]
+      } elseif {$answer ne {}} {
+         puts stderr {wheelguard: the hook failed, so installs are not guarded}
+      }
+      assign PIP_CONSTRAINT $constraints
+      assign XDG_CONFIG_DIRS $folders
+   }
+
+   # An error here would fail the user's command.
+   proc onRender {args} {catch sync}
+
+   if {![info exists loadedBefore]} {
+      variable loadedBefore [lindex [get LOADEDMODULES] 0]
+      catch {trace add execution ::renderSettings enter ::wheelguard::onRender}
+   }
+}

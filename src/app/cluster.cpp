@@ -1,0 +1,181 @@
+#include "app/cluster.hpp"
+
+#include "base/url.hpp"
+#include "compat/modules.hpp"
+#include "compat/profile.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+
+namespace wg {
+namespace {
+
+constexpr int64_t seconds_fresh = 3600;
+
+/// Clusters may share a home directory.
+std::string cluster_name(const Variables& variables) {
+    const std::string text = lower(try_read_file(slurm_configuration(variables)).value_or(""));
+    for (const std::string_view line : lines(text)) {
+        if (trim(before(line, "=")) == "clustername")
+            return replace_all(percent_encode(trim(before(after(line, "="), "#"))), "/", "-");
+    }
+    return "default";
+}
+
+}  // namespace
+
+Cluster::Cluster(Invocation& invocation) : invocation_(invocation) {
+    if (invocation.cache().directory().empty()) return;
+    file_ =
+        fmt::format("{}/profiles/slurm-{}.json", invocation.cache().directory(), cluster_name(invocation.variables()));
+    try {
+        load();
+    } catch (const Error&) {
+        records_.clear();  // Slurm will be asked again.
+        asked_ = 0;
+    }
+}
+
+void Cluster::load() {
+    const std::string shared = invocation_.settings().text("shared-cache");
+    auto text = try_read_file(file_);
+    if (!text && !shared.empty()) text = try_read_file(fmt::format("{}/profiles/{}", shared, after_last(file_, '/')));
+    if (!text) return;
+    const Value document = parse_json(*text);
+    asked_ = static_cast<int64_t>(parse_number(document["asked"].text()).value_or(0));
+    stamp_ = document["stamp"].text();
+    for (const Value& entry : document["partitions"].items()) {
+        Record& record = records_.emplace_back(Record{{entry["name"].text(), {}, entry["machine"].text()}, {}});
+        for (const Value& kind : entry["nodes"].items()) {
+            record.partition.kinds.push_back({kind["type"].text(), kind["features"].text()});
+            record.probed.push_back(kind["probed"]);
+        }
+    }
+}
+
+void Cluster::save() {
+    Value partitions = Value::array();
+    for (const auto& [partition, probed] : records_) {
+        Value nodes = Value::array();
+        for (size_t i = 0; i < probed.size(); ++i) {
+            nodes.push(Value::object(
+                {{"type", partition.kinds[i].type}, {"features", partition.kinds[i].features}, {"probed", probed[i]}}));
+        }
+        partitions.push(
+            Value::object({{"name", partition.name}, {"machine", partition.machine}, {"nodes", std::move(nodes)}}));
+    }
+    try {
+        if (file_.empty()) return;
+        make_directories(std::string(before_last(file_, '/')));
+        write_atomically(
+            file_,
+            Value::object({{"schema", 1}, {"asked", asked_}, {"stamp", stamp_}, {"partitions", std::move(partitions)}})
+                .to_json());
+    } catch (const Error& error) {
+        invocation_.notices().note("cache-unusable", error.what());
+    }
+}
+
+std::string Cluster::stamp() const {
+    const Variables& variables = invocation_.variables();
+    return file_stamp(find_program("sinfo", variables)) + " " + file_stamp(slurm_configuration(variables));
+}
+
+void Cluster::refresh() {
+    std::vector<Record> fresh;
+    for (Partition& partition : read_partitions(invocation_.variables())) {
+        const auto old =
+            std::ranges::find(records_, partition.name, [](const Record& record) { return record.partition.name; });
+        std::vector<Value> probed(partition.kinds.size());
+        for (size_t i = 0; old != records_.end() && i < old->probed.size(); ++i) {
+            const auto same = std::ranges::find(partition.kinds, old->partition.kinds[i]);
+            if (same != partition.kinds.end())
+                probed[static_cast<size_t>(same - partition.kinds.begin())] = old->probed[i];
+        }
+        fresh.push_back({std::move(partition), std::move(probed)});
+    }
+    records_ = std::move(fresh);
+    asked_ = seconds_now();
+    stamp_ = stamp();
+    save();
+}
+
+std::string Cluster::refresh_if_stale() {
+    const Variables& variables = invocation_.variables();
+    const std::string sinfo = find_program("sinfo", variables);
+    const std::string root = invocation_.settings().text("root");
+    if (sinfo.empty() || (!root.empty() && real_path(sinfo).starts_with(real_path(root) + "/"))) return {};
+    const bool is_fresh = stamp_ == stamp() && std::abs(seconds_now() - asked_) < seconds_fresh &&
+                          !invocation_.settings().flag("refresh");
+    if (is_fresh || (invocation_.settings().flag("offline") && !records_.empty())) return {};
+    try {
+        refresh();
+    } catch (const Error& error) {
+        // Slurm's programs may be installed on a machine that is in no cluster.
+        const bool unconfigured =
+            slurm_configuration(variables).empty() && contains(error.what(), "configuration source");
+        if (!unconfigured) return error.what();
+        asked_ = seconds_now();
+        stamp_ = stamp();
+        save();
+    }
+    return {};
+}
+
+void Cluster::probe(const Strings& names, int seconds) {
+    for (auto& [partition, probed] : records_) {
+        for (size_t i = 0; i < probed.size() && (names.empty() || has(names, partition.name)); ++i) {
+            try {
+                Value profile =
+                    parse_json(probe_node(partition.name, partition.kinds[i], seconds, invocation_.variables()));
+                if (profile["gpus"].items().empty()) throw environment_error("the job saw no GPU");
+                probed[i] = std::move(profile);
+                save();
+            } catch (const Error& error) {
+                invocation_.notices().warn(
+                    "probe-failed", fmt::format("partition {} could not be probed: {}", partition.name, error.what()));
+            }
+        }
+    }
+}
+
+Host Cluster::host_of(const Record& record, const Host& here) const {
+    const Facts& facts = invocation_.facts();
+    Host host = another_node(here);
+    host.name = record.partition.name;
+    host.is_partition = true;
+    host.sources["gpus"] = "sinfo";
+    if (!record.partition.machine.empty()) host.platform.machine = record.partition.machine;
+    const Runtime likely =
+        here.toolkit.value_or(read_modules(here.modules, facts).toolkit.value_or(Stack{Runtime::cuda, {}})).runtime;
+    bool every_driver_known = true;
+    for (size_t i = 0; i < record.probed.size(); ++i) {
+        if (record.probed[i].is_null()) {
+            add_once(host.gpus, gpu_of(record.partition.kinds[i], likely, facts.hardware));
+            every_driver_known = false;
+            continue;
+        }
+        Host node = another_node(here);
+        at_place(file_, [&] { read_profile(record.probed[i], facts, node); });
+        for (const Gpu& gpu : node.gpus) add_once(host.gpus, gpu);
+        if (node.driver && (!host.driver || node.driver < host.driver)) host.driver = node.driver;
+        host.platform.machine = node.platform.machine;
+        host.platform.glibc = std::min(host.platform.glibc, node.platform.glibc);
+        if (!host.rocm) host.rocm = node.rocm;
+        host.sources["gpus"] = host.sources["driver"] = "a job on the partition";
+    }
+    if (host.driver && !every_driver_known) {
+        host.notices.note(
+            "driver-unknown",
+            fmt::format("only some nodes of {} were probed; the others are taken to have the same driver", host.name));
+    }
+    return host;
+}
+
+std::vector<Host> Cluster::hosts(const Host& here) const {
+    std::vector<Host> all;
+    all.reserve(records_.size());
+    for (const Record& record : records_) all.push_back(host_of(record, here));
+    return all;
+}
+
+}  // namespace wg

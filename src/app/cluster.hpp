@@ -1,0 +1,43 @@
+#pragma once
+
+#include "app/invocation.hpp"
+#include "compat/host.hpp"
+#include "probe/slurm.hpp"
+
+namespace wg {
+
+/// What is known of a Slurm cluster's partitions. It is kept in the cache's folder, and outlives `cache clear`.
+class Cluster {
+public:
+    explicit Cluster(Invocation& invocation);
+
+    /// Asks Slurm again. Throws if it does not answer.
+    void refresh();
+    /// The same if what is kept is old, but on a machine without Slurm it does nothing. Returns why Slurm failed.
+    std::string refresh_if_stale();
+    /// Runs a job on each kind of GPU node of the named partitions, or of all. A failure is a warning.
+    void probe(const Strings& names, int seconds);
+
+    /// Each partition, as `here` would be with its GPUs.
+    [[nodiscard]] std::vector<Host> hosts(const Host& here) const;
+
+private:
+    struct Record {
+        Partition partition;
+        /// A profile for each of its kinds; null where none was probed.
+        std::vector<Value> probed;
+    };
+
+    void load();
+    void save();
+    [[nodiscard]] std::string stamp() const;
+    [[nodiscard]] Host host_of(const Record& record, const Host& here) const;
+
+    Invocation& invocation_;
+    std::string file_;
+    std::vector<Record> records_;
+    int64_t asked_ = 0;
+    std::string stamp_;
+};
+
+}  // namespace wg

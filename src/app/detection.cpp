@@ -1,0 +1,113 @@
+#include "app/detection.hpp"
+
+#include "base/digest.hpp"
+#include "base/embedded.hpp"
+#include "base/url.hpp"
+#include "compat/modules.hpp"
+#include "compat/profile.hpp"
+#include "config.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+#include "probe/hardware.hpp"
+#include "probe/software.hpp"
+
+namespace wg {
+namespace {
+
+/// The hook may take no lock, so it has a plain file for each node: a key on the first line, then the profile.
+std::string node_file(Invocation& invocation) {
+    const std::string& cache = invocation.cache().directory();
+    return cache.empty() ? cache
+                         : fmt::format("{}/nodes/{}", cache, replace_all(percent_encode(node_name()), "/", "-"));
+}
+
+void save_for_hook(const std::string& file, const std::string& text) try {
+    if (file.empty()) return;
+    make_directories(std::string(before_last(file, '/')));
+    write_atomically(file, text);
+} catch (const Error&) {
+    return;  // The hook will look for itself.
+}
+
+Host detect_gpus(Invocation& invocation, const Root& root, bool instant) {
+    const Facts& facts = invocation.facts();
+    const Variables& variables = invocation.variables();
+    const Probe probe{root, variables, facts.hardware, root.is_live() && !instant};
+    Host host;
+    if (!root.is_live()) {
+        detect_hardware(probe, host);
+        return host;
+    }
+    const std::string node_key = sha256(join(
+        {WG_VERSION, std::string(embedded_file("DATE")), facts.tables.additions(), hardware_fingerprint(probe)}, "\n"));
+    const std::string key =
+        "host:hardware " +
+        sha256(join({node_key, variables["LOADEDMODULES"], variables["LD_LIBRARY_PATH"], variables["PATH"]}, "\n"));
+    std::string saved;
+    if (instant) {
+        saved = after(try_read_file(node_file(invocation)).value_or(""), node_key + "\n");
+    } else if (!invocation.settings().flag("refresh")) {
+        saved = invocation.cache().get(key).value_or("");
+    }
+    try {
+        if (!saved.empty()) read_profile(parse_json(saved), facts, host);
+        if (!saved.empty()) return host;
+    } catch (const Error&) {
+        host = {};
+    }
+    detect_hardware(probe, host);
+    host.python.version = Dotted(3, 0);  // A profile must have one. The caller replaces it.
+    // A driver that gave no answer may give one next time.
+    if (std::ranges::any_of(
+            host.notices, [](const Notice& notice) { return is_one_of(notice.code, {"driver-hangs", "unknown-gpu"}); }))
+        return host;
+    saved = write_profile(host).to_json();
+    if (!instant) invocation.cache().put(key, saved);
+    if (instant || !host.gpus.empty()) save_for_hook(node_file(invocation), node_key + "\n" + saved);
+    return host;
+}
+
+}  // namespace
+
+Host detect_host(Invocation& invocation, bool instant) {
+    const Setting* directory = invocation.settings().find("root");
+    if (directory != nullptr && !is_directory(directory->value))
+        throw bad_input(directory->value + " is not a directory").at(directory->place);
+    const Root root(directory == nullptr ? "" : absolute_path(directory->value));
+    if (directory != nullptr && !root.exists("/proc") && !root.exists("/sys") && !root.exists("/etc")) {
+        invocation.notices().warn("empty-root", directory->value + " has no proc, sys or etc, so it shows no GPU");
+    }
+    Host host = detect_gpus(invocation, root, instant);
+    host.python = {};
+    detect_platform(root, host);
+    detect_environment(root, invocation.variables(), invocation.facts(), invocation.settings().flag("match-toolkit"),
+                       host);
+    if (root.is_live()) return host;
+
+    const ModuleFacts modules = read_modules(host.modules, invocation.facts());
+    host.python = (modules.python ? modules.python : python_in_root(root)).value_or(Python());
+    host.sources["python"] = modules.python ? "module " + modules.python_module : "/usr/bin/python3";
+    return host;
+}
+
+Host read_host(Invocation& invocation, const Setting& file, bool named) {
+    const std::string text = at_place(file.place, [&] { return read_text_file(file.value); });
+    Host host;
+    detect_platform(Root(), host);
+    if (named) host.name = before(after_last(file.value, '/'), ".json");
+    at_place(file.value, [&] {
+        const Value profile = parse_json(text);
+        read_profile(profile, invocation.facts(), host);
+        for (const auto& [fact, key] : {std::pair("gpus", "gpus"),
+                                        {"driver", "driver"},
+                                        {"libc", "glibc"},
+                                        {"python", "python"},
+                                        {"modules", "modules"},
+                                        {"rocm", "rocm"}}) {
+            if (!profile[key].is_null()) host.sources[fact] = file.value;
+        }
+    });
+    return host;
+}
+
+}  // namespace wg

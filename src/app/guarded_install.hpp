@@ -1,0 +1,50 @@
+#pragma once
+
+#include "app/install_choice.hpp"
+#include "app/installer.hpp"
+#include "guard/guard.hpp"
+#include "os/files.hpp"
+
+namespace wg {
+
+/// Turns the user's `install` into one that can take only builds that run.
+class GuardedInstall {
+public:
+    GuardedInstall(Invocation& invocation, InstallerLine line, RealInstaller installer);
+
+    /// A refusal, or else the rewrites and notices to show.
+    [[nodiscard]] const Resolution& outcome() const { return choice_.resolution; }
+    [[nodiscard]] Strings command() const;
+    [[nodiscard]] const Variables& variables() const { return variables_; }
+    /// Whether nothing was changed, so that nothing is left to do after the installer.
+    [[nodiscard]] bool is_plain() const { return !files_ && !checks_import_; }
+    /// Leaves the generated files in place, for a command that is only shown.
+    void keep_files();
+    /// Whether the torch that Python now imports is the one installed, and runs.
+    [[nodiscard]] Notices check_afterwards() const;
+
+private:
+    bool check_locks();
+    void choose(Problem& problem);
+    void apply_rewrites(const Input& input);
+    void flatten_files();
+    void add_guards(Problem& problem);
+    Guard whole_guard(Problem& problem, Request request, const Strings& except);
+    std::string write_guard(const Guard& guard, const std::string& name, const std::string& more);
+    void add_option(const std::string& option, const std::string& value);
+    void add_to_variable(const std::string& variable, const std::string& setting, const std::string& file);
+    std::string preset_sources();
+    TemporaryDirectory& files();
+
+    Invocation& invocation_;
+    InstallerLine line_;
+    RealInstaller installer_;
+    Variables variables_;
+    Target target_;
+    SitePackages site_;
+    InstallChoice choice_;
+    std::optional<TemporaryDirectory> files_;
+    bool checks_import_ = false;
+};
+
+}  // namespace wg

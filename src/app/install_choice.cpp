@@ -1,0 +1,103 @@
+#include "app/install_choice.hpp"
+
+#include <ranges>
+
+#include "packaging/name.hpp"
+
+namespace wg {
+namespace {
+
+InputLine line_of(const std::string& text, bool is_constraint, const std::string& place) {
+    InputLine line;
+    line.requirement = Requirement::parse(text);
+    line.place = place;
+    line.is_constraint = is_constraint;
+    return line;
+}
+
+/// The packages that the installer would count as installed.
+std::vector<Distribution> visible_distributions(const InstallerLine& line, const SitePackages& site) {
+    std::vector<Distribution> visible = site.distributions;
+    const bool starts_afresh =
+        line.has_option("ignore-installed") || line.has_option("force-reinstall") || line.has_option("target");
+    Strings reinstalled;
+    for (const std::string& name : line.values("reinstall-package")) reinstalled.push_back(normalize_name(name));
+    std::erase_if(visible, [&](const Distribution& distribution) {
+        return starts_afresh || has(reinstalled, distribution.name) ||
+               (line.installer == Installer::uv && !has(site.own, distribution.folder));
+    });
+    return visible;
+}
+
+bool is_upgraded(const InstallerLine& line, const Request& request, const std::string& name) {
+    const auto names_it = [&](const std::string& text) {
+        return normalize_name(text.substr(0, text.find_first_of("<>=!~["))) == name;
+    };
+    if (std::ranges::any_of(line.values("upgrade-package"), names_it)) return true;
+    const bool requested = std::ranges::any_of(
+        request.lines, [&](const InputLine& own) { return !own.is_constraint && own.requirement.name == name; });
+    return line.has_option("upgrade") &&
+           (requested || line.installer == Installer::uv || has(line.values("upgrade-strategy"), "eager"));
+}
+
+}  // namespace
+
+std::string owner_of(const Distribution& distribution, const SitePackages& site, const Variables& variables) {
+    if (distribution.is_condas()) return "conda";
+    if (has(site.own, distribution.folder)) return {};
+    for (const std::string_view module : words(variables["LOADEDMODULES"], ":") | std::views::reverse) {
+        if (contains(lower(module), distribution.name)) return fmt::format("module {}", module);
+    }
+    return distribution.folder;
+}
+
+InstallChoice choose_install(const InstallerLine& line, const SitePackages& site, const Target& target,
+                             Problem& problem) {
+    const PackageFacts& facts = target.facts().packages;
+    const std::vector<Distribution> visible = visible_distributions(line, site);
+    InstalledCatalog catalog(problem.catalog, visible);
+    Request request = problem.request;
+    for (const Distribution& distribution : visible) {
+        if (is_upgraded(line, request, distribution.name) ||
+            !request.preferences.try_emplace(distribution.name, distribution.version).second)
+            continue;
+        if (facts.rule(distribution.name).has_builds() && !owner_of(distribution, site, {}).empty())
+            request.untouchable.push_back(distribution.name);
+    }
+
+    // Dependents give way before gigabytes of a working torch are replaced, unless the user upgrades.
+    InstallChoice choice;
+    const std::string anchor = facts.anchor();
+    const bool holds_anchor = request.preferences.contains(anchor) && !line.has_option("upgrade");
+    if (holds_anchor) {
+        Request held = request;
+        held.lines.push_back(
+            line_of(anchor + "==" + request.preferences[anchor].without_local().text(), true, "installed"));
+        choice.resolution = resolve(held, target, catalog);
+    }
+    if (!holds_anchor || choice.resolution.status == Status::refused)
+        choice.resolution = resolve(request, target, catalog);
+
+    const ResolvedPackage* chosen = choice.resolution.find(anchor);
+    if (chosen == nullptr || chosen->source == SourceKind::installed || request.no_deps) return choice;
+    Request wider = request;
+    wider.lines.push_back(line_of(anchor + "==" + Version::parse(chosen->version).without_local().text(), true, {}));
+    Strings followers;
+    for (const std::string& name : facts.family()) {
+        if (!request.preferences.contains(name) || has(request.untouchable, name) ||
+            choice.resolution.find(name) != nullptr)
+            continue;
+        followers.push_back(name);
+        wider.lines.push_back(
+            line_of(name + "==" + request.preferences[name].without_local().text(), false, "installed"));
+    }
+    if (followers.empty()) return choice;
+    Resolution together = resolve(wider, target, catalog);
+    if (together.status != Status::refused) return {std::move(together), std::move(followers)};
+    choice.resolution.notices.warn("companion-left-behind",
+                                   fmt::format("the installed {} will not work with {} {}: name it too, to replace it",
+                                               in_words(followers), anchor, chosen->version));
+    return choice;
+}
+
+}  // namespace wg

@@ -1,0 +1,76 @@
+#include "app/installer.hpp"
+
+#include "os/files.hpp"
+#include "os/process.hpp"
+#include "probe/interpreter.hpp"
+
+namespace wg {
+namespace {
+
+/// The first on PATH that is not a script which calls us in its turn.
+std::string find_real(const std::string& name, const Variables& variables) {
+    for (const std::string_view folder : words(variables["PATH"], ":")) {
+        std::string path = fmt::format("{}/{}", folder, name);
+        const bool is_wrapper =
+            file_size(path) < 1024 && contains(try_read_file(path).value_or(""), "wheelguard " + name);
+        if (is_executable(path) && !is_wrapper) return path;
+    }
+    return {};
+}
+
+std::string named_python(const std::string& name, const Variables& variables) {
+    return find_python(Python::parse(name) ? "python" + name : name, variables);
+}
+
+RealInstaller find_pip(const InstallerLine& line, const Variables& variables) {
+    const std::string& environment = variables["VIRTUAL_ENV"];
+    const std::string active = find_active_python(variables);
+    std::string pip = environment.empty() ? "" : find_program(environment + "/bin/pip", variables);
+    for (const char* name : {"pip", "pip3"}) {
+        if (pip.empty()) pip = find_real(name, variables);
+    }
+    if (pip.empty() && active.empty()) throw environment_error("there is no pip and no Python on PATH");
+    if (pip.empty()) return {{active, "-m", "pip"}, active};
+
+    RealInstaller found{{pip}, find_active_python(Variables({{"PATH", std::string(before_last(pip, '/'))}}))};
+    const Strings named = line.values("python");
+    if (!named.empty()) {
+        found.python = named_python(named.back(), variables);
+    } else if (line.installs && active.starts_with(environment + "/bin/") && !environment.empty() &&
+               !pip.starts_with(environment + "/")) {
+        // An environment that has no pip of its own, as uv makes them.
+        found = {{pip, "--python", active}, active};
+    }
+    if (found.python.empty()) found.python = active;
+    return found;
+}
+
+RealInstaller find_uv(const InstallerLine& line, const Variables& variables) {
+    const std::string uv = find_real("uv", variables);
+    if (uv.empty()) throw environment_error("there is no uv on PATH");
+    const Strings named = line.values("python");
+    const std::string name = named.empty() ? variables["UV_PYTHON"] : named.back();
+    if (!line.installs) return {{uv}, {}};
+    if (!name.empty() && !Python::parse(name)) return {{uv}, named_python(name, variables)};
+    Strings prefixes;
+    if (!line.has_option("system") && variables["UV_SYSTEM_PYTHON"].empty()) {
+        prefixes = {variables["VIRTUAL_ENV"],
+                    variables["CONDA_DEFAULT_ENV"] == "base" ? "" : variables["CONDA_PREFIX"]};
+        for (std::string folder = absolute_path("."); !folder.empty(); folder = before_last(folder, '/'))
+            prefixes.push_back(folder + "/.venv");
+    }
+    for (const std::string& prefix : prefixes) {
+        if (!prefix.empty() && is_executable(prefix + "/bin/python")) return {{uv}, prefix + "/bin/python"};
+    }
+    return {
+        {uv},
+        name.empty() ? find_active_python(Variables({{"PATH", variables["PATH"]}})) : named_python(name, variables)};
+}
+
+}  // namespace
+
+RealInstaller find_installer(const InstallerLine& line, const Variables& variables) {
+    return line.installer == Installer::pip ? find_pip(line, variables) : find_uv(line, variables);
+}
+
+}  // namespace wg

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "packaging/lock_file.hpp"
+#include "resolve/resolver.hpp"
+
+// Judges what an installer would take, as opposed to choosing. A mismatch is a refusal.
+namespace wg {
+
+/// What pip would take for the request.
+Resolution audit_request(const Request& request, const Target& target, Catalog& catalog);
+
+/// What an installer would take from the lock. `catalog` is asked only about builds that data/ cannot identify.
+Resolution audit_lock(const Lock& lock, const Request& request, const Target& target, Catalog& catalog);
+
+}  // namespace wg

@@ -1,0 +1,62 @@
+#include "app/hosts.hpp"
+#include "app/resolving.hpp"
+#include "base/digest.hpp"
+#include "base/url.hpp"
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "os/files.hpp"
+#include "report/guard_files.hpp"
+
+namespace wg {
+namespace {
+
+/// The page of links goes beside the output file, or else into the cache's folder. Its name is its content's hash,
+/// so an installer that is reading the old file still finds the old page.
+void write_guard(Invocation& invocation, const Guard& guard, const Resolution& resolution,
+                 const std::vector<Host>& hosts, const Strings& operands) {
+    const std::string output = output_file(invocation, {});
+    const bool beside = !output.empty() && !output.starts_with("/dev/");
+    const std::string page = links_page(guard);
+    const std::string name = fmt::format("wheelguard-links-{}.html", sha256(page).substr(0, 12));
+    const std::string folder =
+        beside ? std::string(before_last(real_path(absolute_path(output)), '/')) : invocation.guards_directory();
+    Strings header = file_header(invocation, hosts, "constraints", operands);
+    header.emplace_back("Use it with: pip install -c FILE, or uv pip install -c FILE");
+    if (!guard.links.empty()) {
+        if (beside && !is_directory(folder + "/"))
+            throw environment_error(fmt::format("cannot write {}: its folder does not exist", output));
+        if (!beside) make_directories(folder);
+        write_atomically(folder + "/" + name, page);
+        if (beside) header.push_back(fmt::format("Keep {} beside it.", name));
+    }
+    const std::string text = constraints_text(guard, header, beside ? name : file_url(folder + "/" + name));
+    deliver(invocation, output, text, resolution, hosts);
+}
+
+}  // namespace
+
+int run_constraints(Invocation& invocation, const Strings& operands) {
+    if (operands.empty() && requirement_files(invocation).empty()) {
+        const Target target(load_hosts(invocation), invocation.facts(), invocation.settings().flag("match-toolkit"));
+        Problem problem(invocation, read_input(invocation, {}, {}), target.hosts());
+        const Guard guard = guard_target(problem.request, target, problem.catalog, Pythons::target);
+        Resolution outcome;
+        outcome.notices = gather_notices(invocation, target.hosts(), guard.notices);
+        if (!target.wants_gpu() && !problem.request.accelerator) {
+            outcome.notices.note("no-gpu",
+                                 "no GPU is in sight, so this guard allows CPU builds. For another machine, pass --gpu "
+                                 "NAME or --host FILE");
+        }
+        write_guard(invocation, guard, outcome, target.hosts(), operands);
+        return 0;
+    }
+    Solved solved(invocation, operands);
+    const Resolution& resolution = solved.resolution;
+    if (resolution.status == Status::refused) return deliver_refusal(invocation, resolution, solved.target.hosts());
+    write_guard(invocation,
+                guard_with_family(resolution, solved.problem.request, solved.target, solved.problem.catalog),
+                resolution, solved.target.hosts(), operands);
+    return 0;
+}
+
+}  // namespace wg

@@ -1,0 +1,72 @@
+#include "app/resolving.hpp"
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "os/files.hpp"
+#include "packaging/filename.hpp"
+#include "packaging/name.hpp"
+#include "packaging/requirements_file.hpp"
+#include "report/install_plan.hpp"
+#include "report/pylock.hpp"
+
+namespace wg {
+namespace {
+
+std::map<std::string, Version> earlier_pins(Invocation& invocation, const std::string& path) try {
+    std::map<std::string, Version> pins;
+    if (path.ends_with(".txt")) {
+        RealFiles files(invocation);
+        Input input;
+        read_requirements_file(path, false, invocation.variables(), files, input);
+        for (const InputLine& line : input.lines) {
+            const Specifier* pin = line.requirement.specifiers.pin();
+            const auto version =
+                pin == nullptr ? version_of_wheel_url(line.requirement.url) : Version::try_parse(pin->operand());
+            if (version) pins[line.requirement.name] = *version;
+        }
+        return pins;
+    }
+    const std::string text = read_text_file(path);
+    const Value lock = at_place(path, [&] { return parse_toml(text); });
+    if (lock["lock-version"].is_null() && !lock.members().empty()) throw bad_input("it is not a pylock.toml").at(path);
+    for (const Value& package : lock["packages"].items()) {
+        if (const auto version = Version::try_parse(package["version"].text()))
+            pins[normalize_name(package["name"].text())] = *version;
+    }
+    return pins;
+} catch (const Error& error) {
+    throw Error(error.fault(), error.what(), "Its pins would be kept. To replace the file instead, pass --upgrade.");
+}
+
+}  // namespace
+
+int run_lock(Invocation& invocation, const Strings& operands) {
+    const Settings& settings = invocation.settings();
+    const Strings files = requirement_files(invocation);
+    if (operands.empty() && files.empty())
+        throw bad_input("there is nothing to lock", "Name a requirement, or a file with -r.");
+    const std::string output = output_file(invocation, "pylock.toml");
+    const bool as_requirements = output.ends_with(".txt");
+    Solved solved(invocation, operands, [&](Request& request) {
+        if (settings.flag("upgrade") || file_size(output) == 0) return;
+        request.preferences = earlier_pins(invocation, output);
+        for (const Setting& name : settings.all({"upgrade-package"}))
+            request.preferences.erase(normalize_name(name.value));
+    });
+    Resolution& resolution = solved.resolution;
+    complete_for_lock(invocation, resolution, !as_requirements);
+    if (resolution.status == Status::refused) return deliver_refusal(invocation, resolution, solved.target.hosts());
+
+    const std::string_view name = after_last(output, '/');
+    if (!as_requirements && !output.empty() && !(name.starts_with("pylock.") && name.ends_with(".toml"))) {
+        resolution.notices.warn("lock-name", "installers know a lock by its name: pylock.toml or pylock.NAME.toml");
+    }
+    const Strings header = file_header(invocation, solved.target.hosts(), "lock", operands);
+    const std::string folder(output.empty() ? "" : before_last(absolute_path(output), '/'));
+    deliver(invocation, output,
+            as_requirements ? requirements_text(resolution, solved.problem.input.options, header, true)
+                            : pylock_text(resolution, solved.target, header, folder),
+            resolution, solved.target.hosts());
+    return 0;
+}
+
+}  // namespace wg

@@ -1,0 +1,59 @@
+// What the commands that write a file have in common.
+#include "app/requests.hpp"
+#include "base/quoting.hpp"
+#include "base/url.hpp"
+#include "cli/console.hpp"
+#include "os/files.hpp"
+
+namespace wg {
+
+std::string output_file(Invocation& invocation, const std::string& fallback) {
+    const Setting* setting = invocation.settings().find("output");
+    const std::string path = setting == nullptr ? fallback : setting->value;
+    if (is_directory(path)) throw bad_input(path + " is a directory").at("--output");
+    for (const Setting& input : invocation.settings().all({"requirement", "constraint", "host"})) {
+        if (input.origin != Origin::request || !exists(path) || real_path(input.value) != real_path(path)) continue;
+        throw bad_input(path + " is an input too, and would be lost", "Write to another file.").at("--output");
+    }
+    return path == "-" ? "" : path;
+}
+
+Strings file_header(const Invocation& invocation, const std::vector<Host>& hosts, const std::string& command,
+                    const Strings& operands) {
+    Strings words = {"wheelguard", command};
+    for (const std::string& operand : operands) words.push_back(mask_logins(operand));
+    for (const Setting& setting : invocation.settings().given()) {
+        const Option& option = *find_option(setting.name);
+        // Only what decides the content, so that the same content is the same file.
+        if (option.group == Option::Group::cache || option.group == Option::Group::output) continue;
+        words.push_back("--" + setting.name);
+        if (option.kind != Option::Kind::flag) words.push_back(without_login(setting.value));
+    }
+    Strings lines = target_lines(hosts);
+    lines.push_back(fmt::format("To make it again: {} -o FILE", shell_join(words)));
+    return lines;
+}
+
+void deliver(Invocation& invocation, const std::string& output, const std::string& text, const Resolution& resolution,
+             const std::vector<Host>& hosts) {
+    print_outcome(resolution, invocation.variables());
+    if (!output.empty()) write_atomically(output, text);
+    if (invocation.settings().flag("json")) {
+        Value document = resolution_json(resolution, hosts).set("output", Value::text_or_null(output));
+        print(Stream::out, document.set("text", text).to_json());
+    } else if (output.empty()) {
+        print(Stream::out, text);
+    } else {
+        const std::string builds =
+            resolution.backend.empty() ? "" : fmt::format(", with {} builds", resolution.backend);
+        print(Stream::err, page_for(Stream::err, invocation.variables()).line({"Wrote ", output, builds, "."}).text());
+    }
+}
+
+int deliver_refusal(Invocation& invocation, const Resolution& resolution, const std::vector<Host>& hosts) {
+    print_outcome(resolution, invocation.variables());
+    if (invocation.settings().flag("json")) print(Stream::out, resolution_json(resolution, hosts).to_json());
+    return 1;
+}
+
+}  // namespace wg

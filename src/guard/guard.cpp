@@ -1,0 +1,298 @@
+#include "guard/guard.hpp"
+
+#include <set>
+
+#include "base/error.hpp"
+#include "resolve/ladder.hpp"
+
+namespace wg {
+namespace {
+
+/// pip quotes constraints in its refusals, so this harmless one tells the user where to look.
+constexpr std::string_view pointer = "!=0+see.wheelguard.resolve";
+
+/// pip reads one long line faster, and uv's refusals grow with the length of a line.
+constexpr size_t clauses_per_line = 12;
+
+class GuardMaker {
+public:
+    GuardMaker(Projects& projects, const Request& request, Attempt attempt, Pythons pythons)
+        : projects_(projects),
+          selector_(projects, request, std::move(attempt)),
+          supported_(projects.target().platform(), projects.target().python()),
+          pythons_(pythons),
+          anchor_(projects.get(projects.anchor())) {
+        for (const std::string& name : projects.facts().family()) {
+            if (name != projects.anchor()) companions_.push_back(&projects.get(name));
+        }
+        for (const Release& release : anchor_.releases()) {
+            if (const Candidate* candidate = choose_anchor(release)) anchors_[*release.version] = candidate;
+        }
+    }
+
+    [[nodiscard]] bool allows_anchor() const { return !anchors_.empty(); }
+
+    Guard make(const Strings& except) {
+        guard_.allows_anchor = allows_anchor();
+        if (!has(except, anchor_.name())) {
+            add_package(anchor_, [&](const Release& release) {
+                return anchors_.contains(*release.version) ? anchors_[*release.version] : nullptr;
+            });
+            ban_unfit_runtimes();
+        }
+        for (const Project* project : companions_) {
+            if (!has(except, project->name()))
+                add_package(*project, [&](const Release& release) { return choose_companion(*project, release); });
+        }
+        add_support_links();
+        return std::move(guard_);
+    }
+
+private:
+    [[nodiscard]] std::vector<FileRef> files_of(const Project& project, const Candidate& candidate) const {
+        std::vector<FileRef> files = project.files_of(candidate);
+        std::erase_if(files, [&](const FileRef& file) {
+            const std::string& folder = file.source->listing->text(file.file().folder);
+            const bool by_folder =
+                file.source->has_channels && candidate.version->local().empty() && Stack::find_in(folder);
+            return file.file().yanked != 0 || (file.is_wheel() && !supported_.accepts_platform(file.tags())) ||
+                   (project.has_builds() && (!file.is_wheel() || (by_folder ? folder : "") != candidate.channel));
+        });
+        return files;
+    }
+
+    /// `cp37-cp37m` and the like, of the Pythons that the guard must hold for.
+    [[nodiscard]] std::set<std::string_view> pythons_of(const Project& project, const Candidate& candidate,
+                                                        Pythons scope) const {
+        std::set<std::string_view> found;
+        for (const FileRef& file : files_of(project, candidate)) {
+            if (scope == Pythons::all || supported_.accepts_python(file.tags()))
+                found.insert(before_last(file.tags(), '-'));
+        }
+        return found;
+    }
+
+    static const Candidate* untagged_wheel(const Project& project, const Release& release) {
+        for (const uint32_t index : release.candidates()) {
+            const Candidate& candidate = project[index];
+            if (candidate.usable() && candidate.version->local().empty() && candidate.channel.empty() &&
+                project.is_wheel(candidate))
+                return &candidate;
+        }
+        return nullptr;
+    }
+
+    const Assessment* assess(const Project& project, const Candidate& candidate) try {
+        return &selector_.assess(project, candidate);
+    } catch (const Error&) {
+        return nullptr;  // A build that cannot be identified is not allowed.
+    }
+
+    /// No specifier bans the untagged file alone, so the installer must have no reason to fall back on it.
+    bool can_be_enforced(const Project& project, const Release& release, const Candidate& candidate) {
+        const Candidate* untagged = untagged_wheel(project, release);
+        if (untagged == nullptr || untagged == &candidate) return true;
+        if (candidate.version->local().empty()) return false;
+        const Assessment* fallback = assess(project, *untagged);
+        if (pythons_ == Pythons::all && fallback != nullptr && fallback->admitted) return true;
+        const auto own = pythons_of(project, candidate, pythons_);
+        const bool serves_all = std::ranges::any_of(own, [](std::string_view tags) { return tags.ends_with("-none"); });
+        return serves_all || std::ranges::includes(own, pythons_of(project, *untagged, pythons_));
+    }
+
+    /// The builds that may be allowed, the best first.
+    std::vector<const Candidate*> options(const Project& project, const Release& release,
+                                          const std::optional<Stack>& stack) {
+        std::vector<const Candidate*> found;
+        for (const uint32_t index : release.candidates() | std::views::reverse) {
+            const Candidate& candidate = project[index];
+            if (!candidate.usable() || candidate.yanked || release.version->is_prerelease() ||
+                !project.is_wheel(candidate))
+                continue;
+            const Assessment* assessment = assess(project, candidate);
+            if (assessment == nullptr || !assessment->admitted) continue;
+            if (stack && assessment->build != nullptr && !assessment->build->works_with(*stack)) continue;
+            if (can_be_enforced(project, release, candidate)) found.push_back(&candidate);
+        }
+        std::ranges::stable_sort(found, {}, [&](const Candidate* candidate) {
+            const bool lacks_python = pythons_ == Pythons::target && pythons_of(project, *candidate, pythons_).empty();
+            return std::pair(lacks_python, selector_.assess(project, *candidate).rank);
+        });
+        return found;
+    }
+
+    std::optional<Stack> stack_of(const Project& project, const Candidate& candidate) {
+        const Build* build = selector_.assess(project, candidate).build;
+        return build == nullptr ? std::nullopt : build->stack;
+    }
+
+    /// The best build, unless a worse one has more of its companions. Those that go with any minor do not count.
+    const Candidate* choose_anchor(const Release& release) {
+        const Candidate* best = nullptr;
+        int most = -1;
+        for (const Candidate* candidate : options(anchor_, release, std::nullopt)) {
+            int served = 0;
+            for (const Project* project : companions_) {
+                const auto goes_with_it = [&](const Release& other) {
+                    return built_for(*project, other) == *release.version &&
+                           !options(*project, other, stack_of(anchor_, *candidate)).empty();
+                };
+                if (!project->rule().agrees_by_major && std::ranges::any_of(project->releases(), goes_with_it))
+                    ++served;
+            }
+            if (selector_.assess(anchor_, *candidate).rank.at(static_cast<size_t>(Criterion::not_site)) == 0)
+                return candidate;
+            if (served > most) std::tie(best, most) = std::pair(candidate, served);
+        }
+        return best;
+    }
+
+    const std::optional<Version>& built_for(const Project& project, const Release& release) {
+        const auto [slot, is_new] = built_for_.try_emplace(&release);
+        if (const auto pairing = is_new ? projects_.facts().pairing(project.name(), *release.version) : std::nullopt)
+            slot->second = pairing->built_for;
+        return slot->second;
+    }
+
+    /// The build for the stack of the newest allowed anchor release that takes it.
+    const Candidate* choose_companion(const Project& project, const Release& release) {
+        std::optional<SpecifierSet> accepted;
+        if (const auto pairing = projects_.facts().pairing(project.name(), *release.version))
+            accepted = pairing->accepts.specifiers;
+        const std::vector<const Candidate*> all = options(project, release, std::nullopt);
+        if (all.empty()) return nullptr;
+        try {
+            const auto& needs =
+                accepted ? std::vector<Requirement>() : projects_.dependencies(project, *all.front()).requirements;
+            for (const Requirement& need : needs) {
+                if (need.name == anchor_.name()) accepted = need.specifiers;
+            }
+        } catch (const Error&) {
+            return nullptr;
+        }
+        for (const auto& [version, anchor] : anchors_ | std::views::reverse) {
+            if (!accepted || !(accepted->contains(version) || accepted->contains(*anchor->version))) continue;
+            const std::vector<const Candidate*> fitting = options(project, release, stack_of(anchor_, *anchor));
+            if (!fitting.empty()) return fitting.front();
+        }
+        return nullptr;
+    }
+
+    void add_links(const Project& project, const Candidate& candidate) {
+        for (const FileRef& file : files_of(project, candidate)) {
+            Link link = file.link();
+            const bool on_default_index =
+                candidate.version->local().empty() && candidate.channel.empty() && !link.url.starts_with("file:");
+            if (project.has_builds() && on_default_index) continue;
+            if (linked_.insert(link.filename).second) guard_.links.push_back(std::move(link));
+        }
+    }
+
+    void add_package(const Project& project, const std::function<const Candidate*(const Release&)>& choose) {
+        std::vector<const Candidate*> allowed;
+        for (const Release& release : project.releases()) allowed.push_back(choose(release));
+        const auto is_allowed = [](const Candidate* candidate) { return candidate != nullptr; };
+        const auto first = static_cast<size_t>(std::ranges::find_if(allowed, is_allowed) - allowed.begin());
+        while (!allowed.empty() && allowed.back() == nullptr) allowed.pop_back();
+        Strings clauses = {std::string(pointer)};
+        if (allowed.empty()) {
+            clauses.emplace_back("<0");
+        } else {
+            append(clauses, Strings{">=" + project.releases()[first].version->text(),
+                                    "<=" + project.releases()[allowed.size() - 1].version->text()});
+        }
+        for (size_t index = first; index < allowed.size(); ++index) {
+            const Release& release = project.releases()[index];
+            if (allowed[index] == nullptr) {
+                clauses.push_back("!=" + release.version->text());
+                continue;
+            }
+            add_links(project, *allowed[index]);
+            for (const uint32_t other : release.candidates()) {
+                const Version& version = *project[other].version;
+                if (version.local().empty() || version == *allowed[index]->version ||
+                    project[other].obstacle == Obstacle::platform)
+                    continue;
+                add_once(clauses, "!=" + version.text());
+            }
+        }
+        for (size_t start = 0; start < clauses.size(); start += clauses_per_line) {
+            const auto from = clauses.begin() + static_cast<std::ptrdiff_t>(start);
+            guard_.constraints.push_back(
+                project.name() +
+                join({from, from + static_cast<std::ptrdiff_t>(std::min(clauses_per_line, clauses.size() - start))},
+                     ","));
+        }
+    }
+
+    /// An untagged file that cannot run is out of the installer's reach once its own CUDA libraries are.
+    void ban_unfit_runtimes() {
+        std::vector<Stack> unfit;
+        std::vector<Stack> in_use;
+        for (const auto& [version, chosen] : anchors_) {
+            if (const auto stack = stack_of(anchor_, *chosen)) add_once(in_use, *stack);
+            const Candidate* untagged = untagged_wheel(anchor_, anchor_.releases()[chosen->release]);
+            const Assessment* assessment = untagged == nullptr ? nullptr : assess(anchor_, *untagged);
+            if (assessment == nullptr || assessment->build == nullptr || !assessment->build->stack) continue;
+            add_once(assessment->verdict.fit == Fit::incompatible ? unfit : in_use, *assessment->build->stack);
+        }
+        for (const Stack& stack : unfit) {
+            if (!has(in_use, stack)) append(guard_.constraints, projects_.facts().runtime_bans(stack));
+        }
+    }
+
+    void add_support_links() {
+        std::set<Runtime> runtimes;
+        for (const auto& [version, chosen] : anchors_)
+            runtimes.insert(stack_of(anchor_, *chosen).value_or(Stack()).runtime);
+        for (const Runtime runtime : runtimes) {
+            const Strings names = projects_.facts().support_packages(runtime);
+            for (const std::string& name : names) projects_.catalog().when_listed(name, [] {});
+            for (const std::string& name : names) {
+                const Project& project = projects_.get(name);
+                for (const Candidate& candidate : project.candidates()) add_links(project, candidate);
+            }
+        }
+    }
+
+    Projects& projects_;
+    Selector selector_;
+    SupportedTags supported_;
+    Pythons pythons_;
+    const Project& anchor_;
+    std::vector<const Project*> companions_;
+    std::map<Version, const Candidate*> anchors_;
+    std::map<const Release*, std::optional<Version>> built_for_;
+    std::set<std::string> linked_;
+    Guard guard_;
+};
+
+}  // namespace
+
+Guard guard_target(Request request, const Target& target, Catalog& catalog, Pythons pythons, const Strings& except) {
+    std::vector<Stack> asked = stacks_asked_by(request, {});
+    if (request.accelerator) asked = {*request.accelerator};
+    request.any_python = true;
+    request.lines.clear();
+    Projects projects(catalog, target, request);
+    for (const std::string& name : projects.facts().family()) catalog.when_listed(name, [] {});
+
+    std::optional<GuardMaker> maker;
+    for (const Cards& cards : target.service_groups()) {
+        for (const Tier tier : {Tier::good, Tier::jit}) {
+            if (!maker || !maker->allows_anchor())
+                maker.emplace(projects, request, Attempt{{}, cards, tier, asked, stacks_to_keep(asked, target)},
+                              pythons);
+        }
+    }
+    Guard guard = maker->make(except);
+    if (!guard.allows_anchor) {
+        guard.notices.warn("nothing-allowed",
+                           fmt::format("no known build of {0} runs on this target, so installing it will fail. "
+                                       "To learn why, run: wheelguard resolve {0}",
+                                       projects.anchor()));
+    }
+    return guard;
+}
+
+}  // namespace wg

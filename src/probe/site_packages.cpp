@@ -1,0 +1,67 @@
+#include "probe/site_packages.hpp"
+
+#include "os/files.hpp"
+#include "os/process.hpp"
+#include "packaging/name.hpp"
+
+namespace wg {
+namespace {
+
+constexpr const char* question = R"(import sys
+del sys.path[:int(sys.path[:1] == [""])]
+import site, sysconfig
+own = [sysconfig.get_path("purelib"), sysconfig.get_path("platlib")]
+own += [site.USER_SITE] if site.ENABLE_USER_SITE else []
+sys.stdout.write("\nwheelguard\n" + "\0".join(own) + "\n" + "\0".join(sys.path))
+)";
+
+}  // namespace
+
+std::string Distribution::metadata_file() const {
+    if (info.ends_with(".dist-info")) return info + "/METADATA";
+    return is_directory(info) ? info + "/PKG-INFO" : info;
+}
+
+bool Distribution::is_condas() const {
+    const std::string installer(trim(try_read_file(info + "/INSTALLER").value_or("")));
+    // Some conda packages record no installer.
+    return installer == "conda" || (installer.empty() && is_directory(folder + "/../../../conda-meta"));
+}
+
+const Distribution* SitePackages::find(std::string_view name) const {
+    const auto found = std::ranges::find(distributions, name, &Distribution::name);
+    return found == distributions.end() ? nullptr : &*found;
+}
+
+std::string SitePackages::importing_folder(const std::string& module) const {
+    for (const std::string& folder : path) {
+        if (exists(fmt::format("{}/{}/__init__.py", folder, module)) || exists(fmt::format("{}/{}.py", folder, module)))
+            return folder;
+    }
+    return {};
+}
+
+SitePackages read_site_packages(const std::string& python, const Variables& variables) {
+    const Finished run = run_captured({python, "-c", question}, variables, std::chrono::seconds(60));
+    const std::string_view answer = after(run.out, "\nwheelguard\n");
+    if (!run.ok() || answer.empty())
+        throw environment_error(fmt::format("{} does not run as Python: {}", python, after_last(trim(run.err), '\n')));
+    SitePackages site{to_strings(split(after(answer, "\n"), '\0')), to_strings(split(before(answer, "\n"), '\0')), {}};
+    for (const std::string& folder : site.path) {
+        for (const std::string& entry : list_directory(folder)) {
+            if (!entry.ends_with(".dist-info") && !entry.ends_with(".egg-info")) continue;
+            const std::string_view stem = before_last(entry, '.');
+            Distribution found{normalize_name(before(stem, "-")), {}, folder, fmt::format("{}/{}", folder, entry)};
+            auto version = Version::try_parse(before(after(stem, "-"), "-"));
+            if (!version)
+                version = Version::try_parse(
+                    trim(before(after(try_read_file(found.metadata_file()).value_or(""), "\nVersion:"), "\n")));
+            if (!version) continue;
+            found.version = std::move(*version);
+            site.distributions.push_back(std::move(found));
+        }
+    }
+    return site;
+}
+
+}  // namespace wg

@@ -1,0 +1,216 @@
+"""The module-load hook, in real Lmod and real Environment Modules."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from harness import PROGRAM, PYTHON, ROOT, UNPACKED, installed
+
+LMOD = Path("/usr/share/lmod/lmod/init")
+ORIGIN = "python/3.7 cudatoolkit/11.0 cuda/11.0/cudnn/8.0 pytorch/1.7.0"
+STATE = 'echo "${PIP_CONSTRAINT-unset}|${XDG_CONFIG_DIRS-unset}"'
+MODULES = {
+    "python/3.7": "",
+    "cudatoolkit/11.0": "setenv EBVERSIONCUDA 11.0",
+    "cudatoolkit/12.4": "setenv EBVERSIONCUDA 12.4",
+    "cuda/11.0/cudnn/8.0": "",
+    "rocm/4.2": "",
+    "pytorch/1.7.0": "",
+    "pins/1": "setenv PIP_CONSTRAINT /site.txt",
+}
+
+
+class Shell:
+    """A login shell with one module system and one way of installing the hook."""
+
+    def __init__(self, wg, system, way, shell):
+        self.wg, self.way, self.shell = wg, way, shell
+        for name, text in MODULES.items():
+            wg.write(f"modules/{name}", f"#%Module\n{text}\n")
+        if system == "lmod":
+            if not LMOD.exists():
+                pytest.skip("Lmod is not installed")
+            self.start = f". {LMOD}/{shell}"
+        else:
+            program = next(UNPACKED.glob("usr/lib/**/modulecmd.tcl"), None) or pytest.skip("Modules is not unpacked")
+            wg.env["MODULES_CMD"] = str(program)
+            self.start = f'module() {{ eval "$(tclsh8.6 {program} {shell} "$@")"; }}'
+        wg.env.update(MODULEPATH=str(wg.home / "modules"), LMOD_PAGER="none", MODULES_PAGER="cat", USER="tester")
+        wg.env.update(LMOD_IGNORE_CACHE="1", MODULES_VERBOSITY="concise")
+        self.program = wg.home / "o'dd $(path)/wheelguard"
+        self.program.parent.mkdir()
+        shutil.copy(PROGRAM, self.program)
+        if way == "site":
+            wg.write("hook/SitePackage.lua", wg.call(self.program, "hook", "lmod").out)
+            wg.write("hook/siteconfig.tcl", wg.call(self.program, "hook", "tcl").out)
+            wg.env.update(LMOD_PACKAGE_PATH=f"{wg.home}/hook", MODULES_SITECONFIG=f"{wg.home}/hook/siteconfig.tcl")
+
+    def __call__(self, script, **variables):
+        own = 'eval "$("$WG" hook sh)"' if self.way == "user" else ""
+        return self.wg.call(self.shell, "-c", f"{self.start}\n{own}\n{script}", env={"WG": str(self.program), **variables})
+
+    def states(self, *commands, **variables):
+        run = self("\n".join(f"{command} >&2 || echo failed\n{STATE}" for command in commands), **variables)
+        assert "wheelguard" not in run.err and "failed" not in run.out, run
+        return run.out.splitlines()
+
+
+WAYS = ["lmod site bash", "modules site bash", "lmod user bash", "modules user bash", "lmod user zsh", "modules user zsh"]
+
+
+@pytest.fixture(params=WAYS)
+def shell(request, wg):
+    login = wg.write("login/etc/os-release", "").parents[1]
+    wg.env["WHEELGUARD_ROOT"] = str(login)
+    return Shell(wg, *request.param.split())
+
+
+@pytest.fixture
+def v100_node(wg):
+    """The variables that make the hook see a V100."""
+    card = "node/sys/bus/pci/devices/0000:1a:00.0"
+    for name, text in {"class": "0x030200", "vendor": "0x10de", "device": "0x1db5"}.items():
+        wg.write(f"{card}/{name}", text)
+    wg.write("node/sys/module/nvidia/version", "450.80.02\n")
+    wg.write("node/usr/lib64/libcuda.so.1", "")
+    return {"WHEELGUARD_ROOT": str(wg.home / "node")}
+
+
+def test_the_guard_follows_every_kind_of_command(shell):
+    none, eleven, same, twelve, amd, purged, restored, unloaded = shell.states(
+        "module load python/3.7",
+        "module load cudatoolkit/11.0; module save mine",
+        "module load pytorch/1.7.0; module list; module avail",
+        "module swap cudatoolkit cudatoolkit/12.4",
+        "module unload cudatoolkit; module load rocm",
+        "module purge",
+        "module restore mine",
+        "module unload cudatoolkit",
+    )
+    assert none == purged == unloaded == "unset|unset"
+    assert eleven == same == restored and len({none, eleven, twelve, amd}) == 4
+
+
+@pytest.mark.parametrize("constraints, folders", [("", ""), (" /a.txt  /b.txt", "/x::/y z")])
+def test_the_users_variables_come_back_exactly(shell, constraints, folders):
+    commands = ["module load rocm", "module swap rocm cudatoolkit/11.0", "module purge"]
+    _, during, after = shell.states(*commands, PIP_CONSTRAINT=constraints, XDG_CONFIG_DIRS=folders)
+    assert during.startswith(constraints + " ") and folders in during and during.count("wheelguard-guard-") == 2
+    assert after == f"{constraints}|{folders}"
+
+
+def test_a_module_that_sets_the_variable_itself(shell):
+    _, both, after = shell.states("module load rocm", "module load pins", "module unload rocm")
+    assert both.startswith("/site.txt /") and after == "/site.txt|unset"
+
+
+def test_a_job_script_that_starts_modules_again_is_still_guarded(shell):
+    script = shell.wg.write("job.sh", f"{shell.start}\nmodule swap rocm cudatoolkit/11.0\n{STATE}\n")
+    (direct,) = shell.states("module load cudatoolkit/11.0")
+    assert shell(f"module load rocm; {shell.shell} {script}").out.strip() == direct
+
+
+@pytest.mark.parametrize("body", ["exit 3", "kill -SEGV $$", "echo '/x; exit 9'"])
+def test_a_broken_hook_never_fails_a_module_command(shell, body):
+    broken = shell.wg.write("broken", f"#!/bin/sh\n{body}\n")
+    run = shell(f'module load rocm; cp {broken} "$WG"; module load python; echo "$? $LOADEDMODULES"; {STATE}')
+    assert run.out.splitlines() == ["0 rocm/4.2:python/3.7", "unset|unset"]
+    assert run.err.count("not guarded") == 1
+
+
+@pytest.mark.parametrize("on_node", [True, False])
+@pytest.mark.parametrize("installer", ["pip", "uv pip"])
+def test_the_origins_modules_end_in_a_build_that_runs(wg, shell, replica, v100_node, on_node, installer):
+    if shell.shell == "zsh" and installer == "pip":
+        installer = "python -m pip"
+    site = wg.activate()
+    wg.env["XDG_CACHE_HOME"] = str(wg.home / "a cache")
+    install = f"{installer} install -q torch torchvision -f {replica}/whl/torch_stable.html"
+    run = shell(f"module load {ORIGIN} && {install}", **(v100_node if on_node else {}))
+    assert (installed(site).get("torch"), installed(site).get("torchvision")) == ("2.7.1+cu118", "0.22.1+cu118"), run
+
+
+def guarded(wg, **variables):
+    """Sets the variables as an adapter would."""
+    run = wg("hook", env=variables)
+    folder, file = run.out.splitlines()
+    wg.env.update(PIP_CONSTRAINT=file, XDG_CONFIG_DIRS=f"{folder}:{wg.env.get('XDG_CONFIG_DIRS', '/etc/xdg')}")
+    return Path(folder)
+
+
+def test_the_sites_own_settings_keep_working(wg, installer, index, v100_node):
+    for version in ("1.0", "2.0"):
+        index.add("plain", version)
+    wg.env["PIP_CONFIG_FILE"] = str(wg.write("pip.conf", f"[install]\nconstraint = {wg.write('c.txt', 'plain<2')}"))
+    wg.write("xdg/uv/uv.toml", 'constraint-dependencies = ["plain<2"]\n[pip]\nfind-links = ["wheels"]\n')
+    wg.write("xdg/uv/wheels/" + (file := index.add("local", "1.0")).name, index.files.pop().content)
+    wg.env["XDG_CONFIG_DIRS"] = str(wg.home / "xdg")
+    guarded(wg, **v100_node)
+    assert not index.requests
+    run = wg.call(*installer.command, "plain", *([file.project] if installer.name == "uv" else []))
+    assert installed(installer.site).get("plain") == "1.0", run
+
+
+def test_wheelguards_own_commands_see_past_the_guard(wg, installer, torch_index, v100_node):
+    guarded(wg, **v100_node)
+    assert wg.resolve("torch==1.9.0", "--gpu", "mi50").json["backend"] == "rocm4.2"
+    assert wg(*installer.command, "torch==1.9.0+cpu", env=v100_node).status == 0
+
+
+def test_a_release_is_barred_where_any_python_would_fall_to_an_unfit_file(wg):
+    wg.write(
+        "wheelguard.toml",
+        '[[files]]\npackage = "torch"\nversions = "1.9.0"\nchannels = "default"\nuntagged = true\n'
+        'platform = "manylinux1_x86_64"\npythons = "cp310"\n',
+    )
+    text = (guarded(wg, WHEELGUARD_GPU="a100", WHEELGUARD_DRIVER="470.57") / "constraints.txt").read_text()
+    clauses = {clause for line in text.splitlines() if line[:6] in ("torch!", "torch>") for clause in line[5:].split(",")}
+    assert "!=1.9.0" in clauses and "!=1.9.1" not in clauses
+
+
+def test_one_line_when_something_is_wrong(wg, v100_node):
+    def said(modules):
+        run = wg("hook", env={**v100_node, "LOADEDMODULES": modules})
+        assert run.status == 0 and len(run.err.splitlines()) <= 1
+        return run.err
+
+    assert said("cuda/11.0:pytorch/1.7.0") == ""
+    wg.write(f".local/lib/python{PYTHON}/site-packages/torch/__init__.py", "")
+    assert "module unload pytorch/1.7.0" in said("cuda/11.0:pytorch/1.7.0")
+    assert "cuda/12.4 needs driver 525" in said("cuda/12.4:pytorch/1.7.0")
+    wg.write("wheelguard.toml", "mistake = 1")
+    assert "wheelguard.toml:1" in said("cuda/11.0")
+
+
+def test_two_hundred_jobs_at_once_all_get_the_whole_file(wg, v100_node):
+    def job(_):
+        run = wg("hook", env=v100_node)
+        return run.err, Path(run.out.splitlines()[1]).read_text()
+
+    with ThreadPoolExecutor(200) as pool:
+        results = set(pool.map(job, range(200)))
+    assert len(list(wg.home.glob(".cache/wheelguard/guards/*"))) == 1
+    shutil.rmtree(wg.home / ".cache")
+    assert results == {job(0)}
+
+
+def test_a_sites_own_sitepackage_still_runs(wg):
+    shell = Shell(wg, "lmod", "site", "bash")
+    wg.write("own/SitePackage.lua", 'io.stderr:write("site ran\\n")\n')
+    run = shell(f"module load rocm; {STATE}", LMOD_PACKAGE_PATH=f"{wg.home}/own:{wg.home}/hook")
+    assert "site ran" in run.err and "wheelguard-guard-" in run.out
+
+
+def test_the_admins_page_can_be_followed(wg, replica, v100_node):
+    blocks = (ROOT / "docs/clusters.md").read_text().split("```sh\n")[1:4]
+    steps = "".join(block.split("```")[0] for block in blocks).replace("/opt/", f"{wg.home}/opt/").replace("/etc/", f"{wg.home}/etc/")
+    shell = Shell(wg, "lmod", "none", "bash")
+    wg.write("build/wheelguard", PROGRAM.read_bytes()).chmod(0o755)
+    wg.write("bin/srun", f'#!/bin/sh\nshift 2\nWHEELGUARD_ROOT={v100_node["WHEELGUARD_ROOT"]} exec "$@"\n')
+    wg.write("etc/profile.d/README", "")
+    wg.write("modules/cuda/11.0.3", "#%Module\n")
+    site = wg.activate()
+    wg.env.update(WHEELGUARD_SITE_CONFIG=None, XDG_CONFIG_DIRS=f"{wg.home}/etc", PATH=f"{wg.home}/bin:{wg.env['PATH']}")
+    run = shell(f"set -e\n{steps}".replace("cuda/11.0", "cudatoolkit/11.0"))
+    assert run.status == 0 and installed(site)["torch"] == "2.7.1+cu118", run
