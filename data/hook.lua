@@ -22,8 +22,8 @@ local function without_guard(constraints, folders)
    return constraints, folders
 end
 
+-- Always, since Lmod may have changed its own environment without telling the shell.
 local function assign(name, value)
-   if value == os.getenv(name) then return end
    if value then setenv(name, value) else unsetenv(name) end
 end
 
@@ -46,8 +46,8 @@ end
 
 -- Lmod reads only one SitePackage.lua, so if that is this file, the site's own runs from here.
 local this_file = debug.getinfo(1, "S").source:sub(2)
-if this_file:match("SitePackage%.lua$") and not wheelguard_chained then
-   wheelguard_chained = true
+if this_file:match("SitePackage%.lua$") and not package.loaded.wheelguard_chained then
+   package.loaded.wheelguard_chained = true
    for pattern in package.path:gmatch("[^;]+") do
       local path = pattern:gsub("%?", "SitePackage")
       if path ~= this_file and isFile(path) then
@@ -57,8 +57,9 @@ if this_file:match("SitePackage%.lua$") and not wheelguard_chained then
    end
 end
 
-if not wheelguard_registered then
-   wheelguard_registered = true
+-- Lmod allows no new global variable, so package.loaded remembers what a second copy must not repeat.
+if not package.loaded.wheelguard_registered then
+   package.loaded.wheelguard_registered = true
    -- An error here would discard the user's whole command.
    ExitHookA.register(function() pcall(sync) end)
 end

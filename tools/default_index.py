@@ -12,7 +12,9 @@ def main() -> None:
     variables.update(PIP_CONFIG_FILE=os.devnull, COLUMNS="1000")
     for pip in ([sys.executable, "-m", "pip"], ["pip3"], ["pip"]):
         try:
-            run = subprocess.run([*pip, "install", "--help"], env=variables, capture_output=True, text=True, check=False)
+            run = subprocess.run(
+                [*pip, "install", "--help"], env=variables, capture_output=True, text=True, check=False
+            )
         except OSError:
             continue
         found = re.search(r"--index-url.*?\(default:?\s+(https://[^\s)]+)", run.stdout, re.DOTALL)

@@ -130,7 +130,11 @@ def test_a_poetry_lock(wg, v100, version, channel, status):
 @pytest.mark.parametrize(
     "name, content, said",
     [
-        ("uv.lock", UV_LOCK.replace('name = "colorama"\n', 'name = "other"\n').replace("==", "!="), "uv.lock:7: the dep"),
+        (
+            "uv.lock",
+            UV_LOCK.replace('name = "colorama"\n', 'name = "other"\n').replace("==", "!="),
+            "uv.lock:7: the dep",
+        ),
         ("uv.lock", UV_LOCK.replace("version = 1\n", "version = 9\n"), "uv.lock:1: its format is '9'"),
         ("uv.lock", UV_LOCK[:200], "not valid TOML at line"),
         ("poetry.lock", poetry_lock("one"), "poetry.lock:3:"),

@@ -51,15 +51,22 @@ def slurm_tools(tmp_path_factory):
     start = f"""export {settings}; ip link set lo up; ip address add 127.0.0.2/8 dev lo
         {folder}/slurmctld -D -c & {folder}/slurmd -D -N n1 -d {folder}/slurmstepd & echo ready; wait"""
     with open(folder / "log", "w") as log:
-        daemons = subprocess.Popen(["unshare", "-n", "sh", "-c", start], stdout=subprocess.PIPE, stderr=log, start_new_session=True)
+        daemons = subprocess.Popen(
+            ["unshare", "-n", "sh", "-c", start], stdout=subprocess.PIPE, stderr=log, start_new_session=True
+        )
     daemons.stdout.readline()
     (folder / "bin").mkdir()
     for name in ("sinfo", "scontrol", "srun"):
-        (folder / "bin" / name).write_text(f'#!/bin/sh\n{settings} exec nsenter -t {daemons.pid} -n {UNPACKED}/usr/bin/{name} "$@"\n')
+        (folder / "bin" / name).write_text(
+            f'#!/bin/sh\n{settings} exec nsenter -t {daemons.pid} -n {UNPACKED}/usr/bin/{name} "$@"\n'
+        )
         (folder / "bin" / name).chmod(0o755)
     try:
         for _ in range(100):
-            if subprocess.run([folder / "bin/sinfo", "-h", "-p", "volta", "-o", "%t"], capture_output=True).stdout == b"idle\n":
+            if (
+                subprocess.run([folder / "bin/sinfo", "-h", "-p", "volta", "-o", "%t"], capture_output=True).stdout
+                == b"idle\n"
+            ):
                 break
             time.sleep(0.2)
         else:
@@ -85,7 +92,12 @@ def partitions(run):
 
 
 def test_real_slurm(wg, slurm):
-    expected = {"volta": (["sm_70"], None), "ampere": (["sm_80"], None), "blackwell": (["sm_100"], None), "cpu": ([], None)}
+    expected = {
+        "volta": (["sm_70"], None),
+        "ampere": (["sm_80"], None),
+        "blackwell": (["sm_100"], None),
+        "cpu": ([], None),
+    }
     assert partitions(wg("host", "--slurm", "--json")) == expected
     assert wg.resolve("torch", "--partition", "volta", "--partition", "ampere").json["backend"] == "cu126"
     assert wg.resolve("torch", "--partition", "cpu", env={"LOADEDMODULES": "cuda/11.0"}).json["backend"] == "cpu"
@@ -93,7 +105,11 @@ def test_real_slurm(wg, slurm):
     assert clash.status == 1 and clash.json["reason"].startswith("volta and blackwell cannot share a build")
     assert "Did you mean 'volta'?" in wg.resolve("torch", "--partition", "vola").err
     default = wg.resolve("torch")
-    assert default.json["backend"] == "cu128" and "that Slurm reports" in default.err and "of volta is left out" in default.err
+    assert (
+        default.json["backend"] == "cu128"
+        and "that Slurm reports" in default.err
+        and "of volta is left out" in default.err
+    )
 
     wg.write("node/proc/driver/nvidia/gpus/0000:1a:00.0/information", "Model: \t Tesla V100-SXM2-32GB\n")
     wg.write("node/sys/module/nvidia/version", "450.80.02\n")
@@ -122,7 +138,9 @@ def test_gres_as_sites_write_it(wg, login):
 def test_a_cluster_that_does_not_answer_is_no_cpu_machine(wg, login):
     fake_sinfo(wg, "echo 'Unable to contact slurm controller' >&2; exit 1")
     run = wg.resolve("torch")
-    assert run.json["backend"] == "cu130" and "slurm-unreachable" in run.codes and run.package("torch")["fit"] == "unknown"
+    assert (
+        run.json["backend"] == "cu130" and "slurm-unreachable" in run.codes and run.package("torch")["fit"] == "unknown"
+    )
     assert wg("host", "--slurm").status == wg.resolve("torch", "--partition", "gpu").status == 3
     fake_sinfo(wg, "echo 'sinfo: fatal: Could not establish a configuration source' >&2; exit 1")
     assert wg.resolve("torch").json["backend"] == "cpu"
@@ -130,7 +148,9 @@ def test_a_cluster_that_does_not_answer_is_no_cpu_machine(wg, login):
 
 def test_a_login_node_goes_by_profiles_then_slurm_then_modules(wg, login):
     wg.env["LOADEDMODULES"] = "site-gpu-kit/12.6"
-    wg.env["WHEELGUARD_SITE_CONFIG"] = str(wg.write("site/policy.toml", '[[modules]]\nnames = "site-gpu-*"\nmeaning = "cuda"'))
+    wg.env["WHEELGUARD_SITE_CONFIG"] = str(
+        wg.write("site/policy.toml", '[[modules]]\nnames = "site-gpu-*"\nmeaning = "cuda"')
+    )
     run = wg.resolve("torch")
     assert run.json["backend"] == "cu126" and "as site-gpu-kit/12.6 suggests" in run.err
     fake_sinfo(wg, "echo 'gpu|gpu:b200:4|(null)'")
@@ -145,7 +165,9 @@ def test_a_login_node_goes_by_profiles_then_slurm_then_modules(wg, login):
 
 def test_denied_builds_and_the_mismatch_mode(wg, torch_index, v100):
     policy = 'on-mismatch = "refuse"\n[[deny]]\npackage = "torch"\nversions = "1.9.0"\nbuild = "cu11*"\nreason = "it hangs our NCCL"\n'
-    wg.env["WHEELGUARD_SITE_CONFIG"] = str(wg.write("site.toml", policy + '[[deny]]\npackage = "plain"\nreason = "use the module"'))
+    wg.env["WHEELGUARD_SITE_CONFIG"] = str(
+        wg.write("site.toml", policy + '[[deny]]\npackage = "plain"\nreason = "use the module"')
+    )
     assert wg.resolve("torch==1.9.0", *v100).json["backend"] == "cu102"
     for asked, reason in [("torch==1.9.0+cu111", "it hangs our NCCL"), ("plain", "use the module")]:
         run = wg.resolve(asked, *v100)
@@ -160,7 +182,9 @@ def test_denied_builds_and_the_mismatch_mode(wg, torch_index, v100):
 def test_a_wheelhouse_with_the_sites_own_tag(wg, installer, torch_index, v100):
     file = torch_index.add("torch", "1.9.0+computecanada", tag=LINUX)
     wg.write(f"site/wheels/{file.name}", torch_index.files.pop().content)
-    wg.env["WHEELGUARD_SITE_CONFIG"] = str(wg.write("site/site.toml", 'find-links = "wheels"\nsite-tags = "computecanada"'))
+    wg.env["WHEELGUARD_SITE_CONFIG"] = str(
+        wg.write("site/site.toml", 'find-links = "wheels"\nsite-tags = "computecanada"')
+    )
     assert wg.resolve("torch==1.9.0", *v100).versions["torch"] == "1.9.0+computecanada"
     folder, file = wg("hook", env={"WHEELGUARD_HOST": str(v100[1])}).out.splitlines()
     run = wg.call(*installer.command, "torch==1.9.0", env={"PIP_CONSTRAINT": file, "XDG_CONFIG_DIRS": folder})
@@ -168,8 +192,12 @@ def test_a_wheelhouse_with_the_sites_own_tag(wg, installer, torch_index, v100):
 
 
 def test_mirrors_and_a_shared_cache_serve_a_node_without_network(wg, torch_index, v100):
-    policy = f'index-url = "{torch_index.url}/simple"\ntorch-index-url = "{torch_index.url}/whl"\nshared-cache = "shared"'
-    wg.env.update(PIP_INDEX_URL=None, WHEELGUARD_TORCH_INDEX_URL=None, WHEELGUARD_SITE_CONFIG=str(wg.write("site.toml", policy)))
+    policy = (
+        f'index-url = "{torch_index.url}/simple"\ntorch-index-url = "{torch_index.url}/whl"\nshared-cache = "shared"'
+    )
+    wg.env.update(
+        PIP_INDEX_URL=None, WHEELGUARD_TORCH_INDEX_URL=None, WHEELGUARD_SITE_CONFIG=str(wg.write("site.toml", policy))
+    )
     torch_index.max_age = 0
     expected = wg.resolve("torchvision", *v100, "--cache-dir", "shared").json["packages"]
     before = {file: file.read_bytes() for file in wg.home.glob("shared/*.sqlite*")}

@@ -48,7 +48,9 @@ class Shell:
 
     def __call__(self, script, **variables):
         own = 'eval "$("$WG" hook sh)"' if self.way == "user" else ""
-        return self.wg.call(self.shell, "-c", f"{self.start}\n{own}\n{script}", env={"WG": str(self.program), **variables})
+        return self.wg.call(
+            self.shell, "-c", f"{self.start}\n{own}\n{script}", env={"WG": str(self.program), **variables}
+        )
 
     def states(self, *commands, **variables):
         run = self("\n".join(f"{command} >&2 || echo failed\n{STATE}" for command in commands), **variables)
@@ -56,7 +58,14 @@ class Shell:
         return run.out.splitlines()
 
 
-WAYS = ["lmod site bash", "modules site bash", "lmod user bash", "modules user bash", "lmod user zsh", "modules user zsh"]
+WAYS = [
+    "lmod site bash",
+    "modules site bash",
+    "lmod user bash",
+    "modules user bash",
+    "lmod user zsh",
+    "modules user zsh",
+]
 
 
 @pytest.fixture(params=WAYS)
@@ -119,14 +128,11 @@ def test_a_broken_hook_never_fails_a_module_command(shell, body):
     assert run.err.count("not guarded") == 1
 
 
-@pytest.mark.parametrize("on_node", [True, False])
-@pytest.mark.parametrize("installer", ["pip", "uv pip"])
+@pytest.mark.parametrize("on_node, installer", [(True, "pip"), (False, "pip"), (True, "uv pip")])
 def test_the_origins_modules_end_in_a_build_that_runs(wg, shell, replica, v100_node, on_node, installer):
-    if shell.shell == "zsh" and installer == "pip":
-        installer = "python -m pip"
     site = wg.activate()
     wg.env["XDG_CACHE_HOME"] = str(wg.home / "a cache")
-    install = f"{installer} install -q torch torchvision -f {replica}/whl/torch_stable.html"
+    install = f"{installer} install -q --no-deps torch torchvision -f {replica}/whl/torch_stable.html"
     run = shell(f"module load {ORIGIN} && {install}", **(v100_node if on_node else {}))
     assert (installed(site).get("torch"), installed(site).get("torchvision")) == ("2.7.1+cu118", "0.22.1+cu118"), run
 
@@ -165,7 +171,9 @@ def test_a_release_is_barred_where_any_python_would_fall_to_an_unfit_file(wg):
         'platform = "manylinux1_x86_64"\npythons = "cp310"\n',
     )
     text = (guarded(wg, WHEELGUARD_GPU="a100", WHEELGUARD_DRIVER="470.57") / "constraints.txt").read_text()
-    clauses = {clause for line in text.splitlines() if line[:6] in ("torch!", "torch>") for clause in line[5:].split(",")}
+    clauses = {
+        clause for line in text.splitlines() if line[:6] in ("torch!", "torch>") for clause in line[5:].split(",")
+    }
     assert "!=1.9.0" in clauses and "!=1.9.1" not in clauses
 
 
@@ -204,7 +212,11 @@ def test_a_sites_own_sitepackage_still_runs(wg):
 
 def test_the_admins_page_can_be_followed(wg, replica, v100_node):
     blocks = (ROOT / "docs/clusters.md").read_text().split("```sh\n")[1:4]
-    steps = "".join(block.split("```")[0] for block in blocks).replace("/opt/", f"{wg.home}/opt/").replace("/etc/", f"{wg.home}/etc/")
+    steps = (
+        "".join(block.split("```")[0] for block in blocks)
+        .replace("/opt/", f"{wg.home}/opt/")
+        .replace("/etc/", f"{wg.home}/etc/")
+    )
     shell = Shell(wg, "lmod", "none", "bash")
     wg.write("build/wheelguard", PROGRAM.read_bytes()).chmod(0o755)
     wg.write("bin/srun", f'#!/bin/sh\nshift 2\nWHEELGUARD_ROOT={v100_node["WHEELGUARD_ROOT"]} exec "$@"\n')

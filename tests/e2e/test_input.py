@@ -67,7 +67,11 @@ def test_a_mistyped_package_is_refused_with_the_likely_name(wg, torch_index):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_files_as_windows_saves_them(wg, torch_index, encoding):
-    for name, text in [("r.txt", "torch==1.9.0\n"), ("h.json", '{"gpus": ["a100"]}\n'), ("wheelguard.toml", "json = true\n")]:
+    for name, text in [
+        ("r.txt", "torch==1.9.0\n"),
+        ("h.json", '{"gpus": ["a100"]}\n'),
+        ("wheelguard.toml", "json = true\n"),
+    ]:
         wg.write(name, text.replace("\n", "\r\n").encode(encoding))
     assert wg("resolve", "-r", "r.txt", "--host", "h.json").json["backend"] == "cu111"
 
@@ -112,7 +116,7 @@ def test_hostile_text_stays_text(wg, index):
 
 def test_every_code_and_flag_is_documented():
     source = "".join(path.read_text() for path in (ROOT / "src").glob("*/*.cpp"))
-    codes = set(re.findall(r'(?:warn|note|refuse|unsure|push_back)\(\s*\{?\s*"([a-z]+(?:-[a-z0-9]+)+)"', source))
+    codes = set(re.findall(r'(?:warn|note|refuse|unsure|cautions.push_back)\(\s*\{?\s*"([a-z]+(?:-[a-z0-9]+)+)"', source))
     codes |= set(re.findall(r'code = "([a-z-]+)"', source))
     assert len(codes) > 30
     assert {code for code in codes if f"`{code}`" not in (ROOT / "docs/verdicts.md").read_text()} == set()

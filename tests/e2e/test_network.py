@@ -63,7 +63,9 @@ def test_the_cache_command(wg, index):
     assert wg.resolve("a", "--offline").status == 3
 
 
-@pytest.mark.parametrize("damage", [lambda b: b"junk" * 999, lambda b: b[:20000], lambda b: b.replace(b".whl", b".wh!")])
+@pytest.mark.parametrize(
+    "damage", [lambda b: b"junk" * 999, lambda b: b[:20000], lambda b: b.replace(b".whl", b".wh!")]
+)
 def test_a_damaged_cache_never_changes_an_answer(wg, torch_index, v100, damage):
     expected = wg.resolve("torchvision", *v100).json["packages"]
     file = next(wg.home.glob(".cache/wheelguard/*.sqlite"))
@@ -171,7 +173,9 @@ def test_a_login_stays_with_its_server_and_is_never_shown_or_stored(wg, index, h
     if how == "netrc":
         wg.write(".netrc", "machine 127.0.0.1 login me password s3cr@t\n")
     url = index.url.replace("//", "//me:s3cr%40t@" if how == "url" else "//") + "/simple"
-    runs = [wg("resolve", name, "-i", url, "--format", form) for name in "ab" for form in ("text", "json", "requirements")]
+    runs = [
+        wg("resolve", name, "-i", url, "--format", form) for name in "ab" for form in ("text", "json", "requirements")
+    ]
     elsewhere.close()
     assert [run.status for run in runs] == [0, 0, 0, 1, 1, 1]
     assert elsewhere.requests and not any(headers["Authorization"] for _, headers in elsewhere.requests)

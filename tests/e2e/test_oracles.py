@@ -46,7 +46,11 @@ def test_packse_scenarios_end_as_in_pip_or_uv(wg, data):
         flags += [f"--{kind}-binary={name}" for kind in ("only", "no") for name in options.get(f"{kind}_binary", [])]
         run = wg.resolve("-r", folder / "requirements.txt", "-i", (folder / "simple").as_uri(), *flags)
         ours = run.versions if run.status == 0 else None
-        if run.status > 1 or ours not in (scenario["pip"], scenario["uv"]) or not (ours is not None or run.json["suggestions"]):
+        if (
+            run.status > 1
+            or ours not in (scenario["pip"], scenario["uv"])
+            or not (ours is not None or run.json["suggestions"])
+        ):
             wrong[scenario["name"]] = run
     assert not wrong
 
@@ -109,7 +113,9 @@ def test_a_build_is_found_exactly_where_one_runs(wg, data, replica, platform):
     gpus = {row["arch"].replace("alchemist", "dg2"): row for row in table(data, "gpus.tsv")}
     compared = 0
     for arch, gpu in gpus.items():
-        drivers = ["418.87", "450.80.02", "470.57.02", "535.183.01", "580.65.06"] if gpu["vendor"] == "nvidia" else ["0"]
+        drivers = (
+            ["418.87", "450.80.02", "470.57.02", "535.183.01", "580.65.06"] if gpu["vendor"] == "nvidia" else ["0"]
+        )
         for driver in drivers:
             if arch in ("pvc", "battlemage") or numbers(driver)[0] > int(gpu["last_driver_branch"] or 999):
                 continue

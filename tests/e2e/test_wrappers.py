@@ -54,7 +54,9 @@ def test_a_refusal_runs_nothing(wg, install, installer, torch_index):
     assert installed(installer.site) == {} and not torch_index.fetched(".whl")
 
 
-def test_a_wrong_build_is_replaced_with_its_companions_and_a_right_one_stays(wg, install, installer, stable, torch_index):
+def test_a_wrong_build_is_replaced_with_its_companions_and_a_right_one_stays(
+    wg, install, installer, stable, torch_index
+):
     wg.call(*installer.command, "torchvision==0.10.0", *stable)
     run = install("torch==1.9.0")
     assert installed(installer.site) == {**FIT, "torchvision": "0.10.0+cu111"}, run
@@ -72,7 +74,9 @@ def test_condas_build_is_not_replaced_unasked(wg, install, installer, stable):
     wg.call(*installer.command, "torch==1.9.0+cpu", *stable)
     next(installer.site.glob("torch-*/INSTALLER")).write_text("conda\n")
     run = install("app")
-    assert installed(installer.site)["torch"] == "1.9.0+cpu" and "belongs to conda" in run.err and "GPU unused" in run.err
+    assert (
+        installed(installer.site)["torch"] == "1.9.0+cpu" and "belongs to conda" in run.err and "GPU unused" in run.err
+    )
 
 
 BACKEND = """
@@ -88,7 +92,9 @@ def extension(wg):
     """A project that needs torch to be built, and tells its dependencies only then."""
     wheel = wg.write("ext-1-py3-none-any.whl", wheel_bytes("ext", "1", metadata_text("ext", "1", ["torch"])))
     wg.write("ext/backend.py", BACKEND.format(record=str(wg.home / "built-with"), wheel=str(wheel)))
-    wg.write("ext/pyproject.toml", '[build-system]\nrequires = ["torch"]\nbuild-backend = "backend"\nbackend-path = ["."]\n')
+    wg.write(
+        "ext/pyproject.toml", '[build-system]\nrequires = ["torch"]\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+    )
     return wg.home / "ext"
 
 
