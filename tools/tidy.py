@@ -15,6 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+# libstdc++ 12 calls a function that it has itself deprecated.
+QUIET_LIBRARY = "-Wno-deprecated-declarations"
 
 
 def flags_by_folder(build: Path) -> dict[Path, list[str]]:
@@ -36,7 +38,15 @@ def check(folder: Path, flags: list[str], build: Path) -> bool:
     stamp = unit.with_suffix(".passed")
     if stamp.exists() and stamp.read_text() == digest:
         return True
-    command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(unit), "--", *flags]
+    command = [
+        "clang-tidy-19",
+        "--quiet",
+        f"--config-file={ROOT / '.clang-tidy'}",
+        str(unit),
+        "--",
+        *flags,
+        QUIET_LIBRARY,
+    ]
     run = subprocess.run(command, cwd=build, capture_output=True, text=True, check=False)
     if run.returncode == 0:
         stamp.write_text(digest)

@@ -255,8 +255,8 @@ void GuardedInstall::add_guards(Problem& problem) {
 
     // A build gets the torch that the environment will have. An installed one must be fetched again for that.
     const ResolvedPackage* chosen = resolution.find(anchor);
-    const std::string version =
-        chosen != nullptr ? chosen->version : (present != nullptr ? present->version.text() : "");
+    std::string version = present == nullptr ? "" : present->version.text();
+    if (chosen != nullptr) version = chosen->version;
     Guard for_builds = whole_guard(problem, request, {});
     if (!version.empty() && !owned && (has(pinned, anchor) || chosen == nullptr)) {
         for_builds.constraints.push_back(anchor + "==" + Version::parse(version).without_local().text());
@@ -273,10 +273,14 @@ void GuardedInstall::add_guards(Problem& problem) {
         add_option("build-constraint", build_file);
     } else {
         // An older pip hands this variable down to its builds, and knows no other way.
-        const bool replaces_nothing =
-            chosen == nullptr ? !owned
-                              : chosen->source != SourceKind::installed && chosen->source != SourceKind::direct;
-        add_to_variable("PIP_CONSTRAINT", "constraint", replaces_nothing || !owned ? build_file : file);
+        // It binds the install too, so it must not bar a torch that is to stay although no index has it.
+        const bool stays = chosen == nullptr ? owned
+                                             : chosen->source == SourceKind::direct ||
+                                                   (chosen->source == SourceKind::installed &&
+                                                    std::ranges::none_of(for_builds.links, [&](const Link& link) {
+                                                        return link.filename.starts_with(anchor + "-" + version + "-");
+                                                    }));
+        add_to_variable("PIP_CONSTRAINT", "constraint", stays ? file : build_file);
         add_to_variable("PIP_BUILD_CONSTRAINT", {}, build_file);
     }
 }

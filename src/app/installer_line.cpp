@@ -48,7 +48,7 @@ std::optional<Known> look_up(Installer installer, std::string_view spelling, boo
     std::vector<Known> abbreviated;
     for (const std::string_view entry : entries) {
         const Views spellings = words(entry, "=:");
-        const Known known{std::string(spellings.front()), contains(entry, "=")};
+        Known known{std::string(spellings.front()), contains(entry, "=")};
         if (has(spellings, spelling) && is_long == (spelling.size() > 1)) return known;
         if (is_long && installer == Installer::pip && known.name.starts_with(spelling)) abbreviated.push_back(known);
     }

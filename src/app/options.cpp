@@ -6,8 +6,7 @@ namespace {
 using enum Option::Kind;
 using enum Option::Group;
 
-constexpr Option options[] = {
-    // NOLINT(modernize-avoid-c-arrays): its length follows its rows.
+constexpr auto options = std::to_array<Option>({
     {"requirement", 'r', sum, input, "FILE", "Read a requirements file, or a pyproject.toml's dependencies"},
     {"constraint", 'c', sum, solving, "FILE", "Limit versions by a constraints file"},
     {"no-deps", 0, flag, solving, "", "Leave dependencies out"},
@@ -62,7 +61,7 @@ constexpr Option options[] = {
     {"site-tags", 0, sum, site, "TAG", "Local tags of the site's own builds, which are trusted and preferred"},
     {"shared-cache", 0, single, site, "DIR", "Another cache, which is only read"},
     {"days", 0, single, output, "COUNT", "What `prune` keeps: entries stored in the last so many days (default: 30)"},
-};
+});
 
 }  // namespace
 

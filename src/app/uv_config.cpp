@@ -32,7 +32,7 @@ Value settings_in(const std::string& file) {
     return file.ends_with("pyproject.toml") ? document["tool"]["uv"] : document;
 }
 
-std::string project_file() {
+std::string uv_project_file() {
     for (std::string folder = absolute_path("."); !folder.empty(); folder = before_last(folder, '/')) {
         for (const char* name : {"/uv.toml", "/pyproject.toml"}) {
             if (!settings_in(folder + name).is_null()) return folder + name;
@@ -55,7 +55,7 @@ std::vector<Setting> read_uv_configuration(const Variables& variables, bool with
     std::vector<Setting> settings;
     Strings files = {variables["UV_CONFIG_FILE"]};
     if (files.front().empty() && with_files && variables["UV_NO_CONFIG"].empty())
-        files = {uv_system_file(variables), config_home(variables) + "/uv/uv.toml", project_file()};
+        files = {uv_system_file(variables), config_home(variables) + "/uv/uv.toml", uv_project_file()};
     for (const std::string& file : files) {
         const Value table = settings_in(file);
         add_table(table, file, settings);

@@ -22,7 +22,7 @@ struct Notice {
 class Notices {
 public:
     void add(Notice notice) {
-        if (std::find(items_.begin(), items_.end(), notice) == items_.end()) items_.push_back(std::move(notice));
+        if (std::ranges::find(items_, notice) == items_.end()) items_.push_back(std::move(notice));
     }
     void add(const Notices& others) {
         for (const Notice& notice : others) add(notice);

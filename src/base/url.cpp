@@ -5,8 +5,6 @@
 namespace wg {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 size_t scheme_length(std::string_view text) {
     if (text.empty() || !is_letter(text[0])) return 0;
     size_t i = 1;
@@ -129,7 +127,7 @@ std::string join_url(std::string_view parent, std::string_view child) {
 
 std::string percent_decode(std::string_view text) {
     std::string result;
-    for (size_t at = text.find('%'); at != npos; at = text.find('%')) {
+    for (size_t at = text.find('%'); at != std::string_view::npos; at = text.find('%')) {
         const auto byte = text.size() >= at + 3 ? parse_number(text.substr(at + 1, 2), 16) : std::nullopt;
         result.append(text.substr(0, at)) += byte ? static_cast<char>(*byte) : '%';
         text.remove_prefix(at + (byte ? 3 : 1));

@@ -179,7 +179,7 @@ void read_profile(const Value& profile, const Facts& facts, Host& host) {
         })) {
         throw bad_input("this is not a host profile", "Write one with: wheelguard host --json");
     }
-    if (!profile["schema"].is_null() && scalar(profile, "schema") != std::to_string(schema)) {
+    if (!profile["schema"].is_null() && Dotted::parse(profile["schema"].text()) != Dotted(schema, 0)) {
         throw bad_input(
             fmt::format("its schema is {}, and this wheelguard reads {}", quote(profile["schema"].text()), schema));
     }

@@ -38,7 +38,7 @@ public:
 
 private:
     template <class Work>
-    auto at(const Value& value, Work work) const {
+    [[nodiscard]] auto at(const Value& value, Work work) const {
         return at_place(place_of(value, name_), work);
     }
 

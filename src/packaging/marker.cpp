@@ -14,7 +14,7 @@ using Operand = Marker::Operand;
 
 constexpr std::ptrdiff_t most_parentheses = 200;
 
-namespace rule {
+namespace marker_rule {
 struct Blank : peg::star<peg::blank> {};
 template <class Letters>
 struct Word : peg::seq<Letters, peg::not_at<peg::identifier_other>> {};
@@ -35,7 +35,7 @@ struct Conjunction : peg::seq<Atom, peg::star<AndAtom>> {};
 struct OrConjunction : peg::seq<Word<TAO_PEGTL_STRING("or")>, Conjunction> {};
 struct Alternatives : peg::seq<Conjunction, peg::star<OrConjunction>> {};
 struct Whole : peg::seq<Alternatives, peg::eof> {};
-}  // namespace rule
+}  // namespace marker_rule
 
 bool is_version_variable(std::string_view name) {
     return is_one_of(name, {"python_version", "python_full_version", "implementation_version", "platform_release"});
@@ -115,13 +115,16 @@ struct Build {
     template <class Input>
     static void apply(const Input& input, Builder& builder) {
         const std::string_view text = input.string_view();
-        if constexpr (std::is_same_v<Rule, rule::Literal>) builder.operands.push_back({false, literal_value(text)});
-        if constexpr (std::is_same_v<Rule, rule::Variable>) builder.operands.push_back({true, variable_name(text)});
-        if constexpr (std::is_same_v<Rule, rule::Operator>) builder.op = text.starts_with("not") ? "not in" : text;
-        if constexpr (std::is_same_v<Rule, rule::Comparison>) builder.compare();
-        if constexpr (std::is_same_v<Rule, rule::Group>) builder.nodes.back().in_parentheses = true;
-        if constexpr (std::is_same_v<Rule, rule::AndAtom>) builder.combine("and");
-        if constexpr (std::is_same_v<Rule, rule::OrConjunction>) builder.combine("or");
+        if constexpr (std::is_same_v<Rule, marker_rule::Literal>)
+            builder.operands.push_back({false, literal_value(text)});
+        if constexpr (std::is_same_v<Rule, marker_rule::Variable>)
+            builder.operands.push_back({true, variable_name(text)});
+        if constexpr (std::is_same_v<Rule, marker_rule::Operator>)
+            builder.op = text.starts_with("not") ? "not in" : text;
+        if constexpr (std::is_same_v<Rule, marker_rule::Comparison>) builder.compare();
+        if constexpr (std::is_same_v<Rule, marker_rule::Group>) builder.nodes.back().in_parentheses = true;
+        if constexpr (std::is_same_v<Rule, marker_rule::AndAtom>) builder.combine("and");
+        if constexpr (std::is_same_v<Rule, marker_rule::OrConjunction>) builder.combine("or");
     }
 };
 
@@ -187,7 +190,7 @@ Marker Marker::parse(std::string_view text) {
     }
     Builder builder;
     GrammarInput input(text);
-    if (!peg::parse<rule::Whole, Build, TrackProgress>(input, builder)) {
+    if (!peg::parse<marker_rule::Whole, Build, TrackProgress>(input, builder)) {
         const std::string_view rest = text.substr(input.furthest());
         const bool curly = contains(rest, "\u201c") || contains(rest, "\u2018");
         throw bad_input(rest.empty() ? "the marker ends too early" : "the marker has an unexpected " + quote(rest),

@@ -8,7 +8,7 @@
 namespace wg {
 namespace {
 
-namespace rule {
+namespace requirement_rule {
 struct Blank : peg::star<peg::blank> {};
 struct Identifier : peg::seq<peg::alnum, peg::star<peg::star<peg::one<'-', '_', '.'>>, peg::alnum>> {};
 struct Name : Identifier {};
@@ -24,7 +24,7 @@ struct Versions : peg::sor<peg::seq<peg::one<'('>, Blank, Clauses, peg::one<')'>
 struct MarkerText : peg::star<peg::any> {};
 struct Whole : peg::seq<Blank, Name, Blank, peg::opt<Extras>, peg::sor<peg::seq<peg::one<'@'>, Blank, Url>, Versions>,
                         Blank, peg::opt<peg::one<';'>, MarkerText>, peg::eof> {};
-}  // namespace rule
+}  // namespace requirement_rule
 
 struct Pieces {
     std::string_view name;
@@ -35,15 +35,15 @@ struct Pieces {
 };
 
 template <class Rule>
-struct Collect {
+struct CollectPieces {
     template <class Input>
     static void apply(const Input& input, Pieces& pieces) {
         const std::string_view text = input.string_view();
-        if constexpr (std::is_same_v<Rule, rule::Name>) pieces.name = text;
-        if constexpr (std::is_same_v<Rule, rule::Extra>) pieces.extras.push_back(text);
-        if constexpr (std::is_same_v<Rule, rule::Clause>) pieces.clauses.push_back(text);
-        if constexpr (std::is_same_v<Rule, rule::Url>) pieces.url = text;
-        if constexpr (std::is_same_v<Rule, rule::MarkerText>) pieces.marker = text;
+        if constexpr (std::is_same_v<Rule, requirement_rule::Name>) pieces.name = text;
+        if constexpr (std::is_same_v<Rule, requirement_rule::Extra>) pieces.extras.push_back(text);
+        if constexpr (std::is_same_v<Rule, requirement_rule::Clause>) pieces.clauses.push_back(text);
+        if constexpr (std::is_same_v<Rule, requirement_rule::Url>) pieces.url = text;
+        if constexpr (std::is_same_v<Rule, requirement_rule::MarkerText>) pieces.marker = text;
     }
 };
 
@@ -92,7 +92,7 @@ Specifier read_clause(const Pieces& pieces, std::string_view clause, bool lenien
 Requirement read(std::string_view text, bool lenient) try {
     Pieces pieces;
     GrammarInput input(text);
-    if (!peg::parse<rule::Whole, Collect, TrackProgress>(input, pieces)) {
+    if (!peg::parse<requirement_rule::Whole, CollectPieces, TrackProgress>(input, pieces)) {
         const std::string_view rest = text.substr(input.furthest());
         std::string problem = rest.empty() ? "it ends too early" : "unexpected " + quote(rest);
         if (pieces.name.empty()) problem = "it must start with a package name";

@@ -142,7 +142,7 @@ public:
         const std::string bytes = files_.read(location);
         const std::string name = without_login(location);
         const std::string text = at_place(name, [&] { return decode_text(bytes, declared_encoding(bytes)); });
-        if (location.ends_with(".toml")) {
+        if (lower(location).ends_with(".toml")) {
             read_pyproject(name, text, as_constraints);
             return;
         }

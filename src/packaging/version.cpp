@@ -38,7 +38,7 @@ std::string_view normal_pre_label(std::string_view label) {
 }
 
 template <class Rule>
-struct Collect {
+struct CollectParts {
     template <class Input>
     static void apply(const Input& input, Parts& parts) {
         const std::string_view text = input.string_view();
@@ -59,7 +59,7 @@ std::optional<Parts> parse_parts(std::string_view text) {
     Parts parts;
     parts.release.reserve(4);
     GrammarInput input(trim(text));
-    if (text.size() > longest_version || !peg::parse<rule::Whole, Collect>(input, parts)) return std::nullopt;
+    if (text.size() > longest_version || !peg::parse<rule::Whole, CollectParts>(input, parts)) return std::nullopt;
     return parts;
 }
 

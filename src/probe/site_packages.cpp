@@ -7,7 +7,7 @@
 namespace wg {
 namespace {
 
-constexpr const char* question = R"(import sys
+constexpr const char* paths_question = R"(import sys
 del sys.path[:int(sys.path[:1] == [""])]
 import site, sysconfig
 own = [sysconfig.get_path("purelib"), sysconfig.get_path("platlib")]
@@ -42,7 +42,7 @@ std::string SitePackages::importing_folder(const std::string& module) const {
 }
 
 SitePackages read_site_packages(const std::string& python, const Variables& variables) {
-    const Finished run = run_captured({python, "-c", question}, variables, std::chrono::seconds(60));
+    const Finished run = run_captured({python, "-c", paths_question}, variables, std::chrono::seconds(60));
     const std::string_view answer = after(run.out, "\nwheelguard\n");
     if (!run.ok() || answer.empty())
         throw environment_error(fmt::format("{} does not run as Python: {}", python, after_last(trim(run.err), '\n')));

@@ -7,7 +7,7 @@ namespace wg {
 namespace {
 
 /// sinfo waits for the controller, and by itself would go on retrying.
-constexpr std::chrono::seconds deadline(5);
+constexpr std::chrono::seconds answer_time(5);
 
 std::string run_tool(Strings command, Variables variables, std::chrono::seconds patience) {
     const std::string name = command.front();
@@ -48,7 +48,7 @@ void add_kinds(Partition& partition, std::string_view gres, std::string_view fea
 
 /// scontrol knows each node's processor, and the GRES of nodes that sinfo lumps together.
 void add_node_details(std::vector<Partition>& partitions, const Variables& variables) try {
-    const std::string nodes = run_tool({"scontrol", "--oneliner", "show", "nodes"}, variables, deadline);
+    const std::string nodes = run_tool({"scontrol", "--oneliner", "show", "nodes"}, variables, answer_time);
     for (const std::string_view line : lines(nodes)) {
         const auto field = [&](std::string_view key) { return before(after(line, fmt::format(" {}=", key)), " "); };
         for (const std::string_view name : words(field("Partitions"), ",")) {
@@ -75,7 +75,7 @@ std::string slurm_configuration(const Variables& variables) {
 }
 
 std::vector<Partition> read_partitions(const Variables& variables) {
-    const std::string table = run_tool({"sinfo", "-h", "-o", "%P|%G|%f"}, variables, deadline);
+    const std::string table = run_tool({"sinfo", "-h", "-o", "%P|%G|%f"}, variables, answer_time);
     std::vector<Partition> partitions;
     for (const std::string_view line : lines(table)) {
         const Views fields = split(trim(line), '|');

@@ -59,7 +59,7 @@ public:
     [[nodiscard]] std::vector<size_t> members() const {
         std::vector<size_t> result;
         for (auto at = last_below(candidates_); at; at = last_below(*at)) result.push_back(*at);
-        std::reverse(result.begin(), result.end());
+        std::ranges::reverse(result);
         return result;
     }
 

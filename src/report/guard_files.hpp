@@ -9,8 +9,8 @@ namespace wg {
 std::string links_page(const Guard& guard);
 /// A constraints file. `page` is where `links_page` lies; without it, every install fails rather than go unguarded.
 std::string constraints_text(const Guard& guard, const Strings& header, const std::string& page);
-/// `site`, the uv.toml in `folder`, with the guard added.
-std::string uv_settings(const Guard& guard, const Value& site, const std::string& page, const std::string& folder);
+/// `original`, the uv.toml in `folder`, with the guard added.
+std::string uv_settings(const Guard& guard, const Value& original, const std::string& page, const std::string& folder);
 
 /// The tables that make `uv sync` take the resolution's builds.
 std::string uv_project_tables(const Resolution& resolution, const std::vector<InputLine>& lines, const Strings& header);

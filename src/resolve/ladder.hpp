@@ -6,7 +6,7 @@ namespace wg {
 
 /// One finished solver run, with all that it refers to.
 struct Run {
-    Run(Projects& projects, const Request& request, Attempt attempt, Discoveries discoveries);
+    Run(Projects& projects, const Request& request, Attempt attempt, Discoveries known);
 
     Selector selector;
     Discoveries discoveries;

@@ -93,7 +93,7 @@ public:
     [[nodiscard]] const DirectFile* direct() const { return direct_; }
 
     [[nodiscard]] Link link(const Candidate& candidate) const {
-        return direct_ ? direct_->link : candidate.file.link();
+        return direct_ != nullptr ? direct_->link : candidate.file.link();
     }
     [[nodiscard]] bool is_wheel(const Candidate& candidate) const;
     /// A project whose version only a build could tell matches everything.

@@ -78,7 +78,7 @@ struct Resolution {
     Notices notices;
     /// A refusal's chain of causes. A line that starts with spaces belongs to the one above.
     Strings reasons;
-    /// Whether a GPU package has a part in the refusal.
+    /// Whether a GPU package or the site's policy has a part in the refusal, so that an installer would not agree.
     bool concerns_builds = true;
     Strings suggestions;
 

@@ -82,6 +82,16 @@ void add_channel_rewrites(const Graph& graph, const Request& request, Resolution
     }
 }
 
+bool concerns_denial(const Graph& graph) {
+    return std::ranges::any_of(graph.proof(), [&](const Cause& cause) {
+        if (cause.kind != Cause::Kind::unusable) return false;
+        const Project& project = *cause.from->project;
+        return std::ranges::any_of(project.candidates(), [&](const Candidate& candidate) {
+            return graph.selector().denial(project, candidate, {}) != nullptr;
+        });
+    });
+}
+
 /// Turns an answer that needed rewrites into the refusal that `--on-mismatch refuse` asks for.
 void refuse_rewrites(Resolution& resolution) {
     resolution.status = Status::refused;
@@ -111,7 +121,7 @@ Resolution resolve(const Request& request, const Target& target, Catalog& catalo
     } else {
         resolution.status = Status::refused;
         resolution.reasons = explain(graph.proof(), graph);
-        resolution.concerns_builds = concerns_builds(graph.proof());
+        resolution.concerns_builds = concerns_builds(graph.proof()) || concerns_denial(graph);
         add_refused_builds(graph, resolution);
         resolution.suggestions = suggest(*run);
         if (const Strings pair = irreconcilable_hosts(*run); !pair.empty()) {

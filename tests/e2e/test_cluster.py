@@ -164,7 +164,8 @@ def test_a_login_node_goes_by_profiles_then_slurm_then_modules(wg, login):
 
 
 def test_denied_builds_and_the_mismatch_mode(wg, torch_index, v100):
-    policy = 'on-mismatch = "refuse"\n[[deny]]\npackage = "torch"\nversions = "1.9.0"\nbuild = "cu11*"\nreason = "it hangs our NCCL"\n'
+    policy = 'on-mismatch = "refuse"\n[[deny]]\npackage = "torch"\nversions = "1.9.0"\nbuild = "cu11*"\n'
+    policy += 'reason = "it hangs our NCCL"\n'
     wg.env["WHEELGUARD_SITE_CONFIG"] = str(
         wg.write("site.toml", policy + '[[deny]]\npackage = "plain"\nreason = "use the module"')
     )
@@ -173,7 +174,8 @@ def test_denied_builds_and_the_mismatch_mode(wg, torch_index, v100):
         run = wg.resolve(asked, *v100)
         assert run.status == 1 and reason in run.json["reason"]
         assert reason in wg("check", asked, *v100).out
-        assert reason in wg("pip", "install", "--dry-run", asked, *v100).err
+        wrapped = wg("pip", "install", "--dry-run", asked, *v100)
+        assert wrapped.status == 1 and reason in wrapped.err
     assert "!=1.9.0+cu111" in wg("constraints", *v100).out
     wg.write("site.toml", policy.replace("reason", "raeson"))
     assert "site.toml:6: unknown key 'raeson'\n  Did you mean 'reason'?" in wg.resolve("torch").err
