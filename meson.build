@@ -34,7 +34,8 @@ fmt = dependency('fmt', version: '>=8')
 toml = dependency('tomlplusplus').partial_dependency(includes: true)
 cli11 = dependency('CLI11', version: '>=2.1')
 pegtl = cpp.has_header('tao/pegtl.hpp') ? declare_dependency() : dependency('pegtl')
-deps = [static_deps, curl, fmt, toml, pegtl, dependency('simdjson'), dependency('threads'),
+deps = [static_deps, curl, fmt, toml, pegtl, dependency('simdjson'), dependency('libelf'), dependency('libzstd'),
+        dependency('threads'),
         cpp.find_library('dl', required: false), cpp.find_library('m', required: false)]
 
 default_index = get_option('default_index')

@@ -36,7 +36,7 @@ build_targets() {
         if [[ ! -f $build/build.ninja ]]; then
             need_packages g++ ccache meson ninja-build pkg-config python3 python3-pip ca-certificates \
                 libcurl4-openssl-dev libsimdjson-dev tao-pegtl-dev libsqlite3-dev libssl-dev zlib1g-dev \
-                libcli11-dev libfmt-dev libtomlplusplus-dev doctest-dev
+                libcli11-dev libfmt-dev libtomlplusplus-dev libelf-dev libzstd-dev doctest-dev
             meson setup "$build" "$root" >&2 || exit 3
         fi
         # A version manager's shim for ninja can take longer than the whole run.

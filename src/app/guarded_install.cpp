@@ -57,7 +57,8 @@ GuardedInstall::GuardedInstall(Invocation& invocation, InstallerLine line, RealI
     choose(problem);
     Resolution& resolution = choice_.resolution;
     const bool involves_gpu = line_.opaque || resolution.status == Status::refused ||
-                              std::ranges::any_of(resolution.packages, is_gpu_package);
+                              std::ranges::any_of(resolution.packages, is_gpu_package) ||
+                              std::ranges::count(resolution.notices, "cpu-only-package", &Notice::code) > 0;
     // The installer says itself what concerns ordinary packages.
     for (const char* code : {"yanked", "pre-release", "unknown-extra", "assumed-dependencies", "incomplete"})
         resolution.notices.remove(code);

@@ -1,6 +1,6 @@
 #include "app/installed_catalog.hpp"
 
-#include "compat/build_files.hpp"
+#include "inspect/readers.hpp"
 #include "os/files.hpp"
 
 namespace wg {
@@ -11,9 +11,7 @@ constexpr std::string_view scheme = "installed:";
 }  // namespace
 
 std::optional<Build> installed_build(const Distribution& distribution) {
-    return read_build(distribution.name, [&](const std::string& path) {
-        return try_read_file(distribution.folder + "/" + path).value_or("");
-    });
+    return read_installed_contents(distribution.folder, replace_all(distribution.name, "-", "_"), {}, false).build();
 }
 
 InstalledCatalog::InstalledCatalog(Catalog& base, const std::vector<Distribution>& distributions)

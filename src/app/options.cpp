@@ -11,6 +11,7 @@ constexpr auto options = std::to_array<Option>({
     {"constraint", 'c', sum, solving, "FILE", "Limit versions by a constraints file"},
     {"no-deps", 0, flag, solving, "", "Leave dependencies out"},
     {"pre", 0, flag, solving, "", "Take pre-releases as readily as final ones"},
+    {"verify", 0, flag, solving, "", "Look inside the chosen GPU builds, instead of trusting their names"},
     {"on-mismatch", 0, single, solving, "rewrite|refuse|warn",
      "What to do with a build that would not run (default: rewrite)"},
 
@@ -54,6 +55,8 @@ constexpr auto options = std::to_array<Option>({
     {"upgrade", 'U', flag, output, "", "Do not keep the pins of the existing lock"},
     {"upgrade-package", 'P', list, output, "NAME", "Keep all pins but this package's"},
     {"extra", 0, list, input, "NAME", "Include this extra of a lock"},
+    {"deep", 0, flag, output, "", "Download a remote wheel and open its libraries"},
+    {"sbom", 0, flag, output, "", "Write a CycloneDX bill of materials"},
     {"slurm", 0, flag, output, "", "Show the cluster's partitions, as sinfo and scontrol tell them now"},
     {"probe", 0, flag, output, "", "Also run a short job on each, to learn its driver. This spends your allocation"},
     {"probe-timeout", 0, single, output, "SECONDS", "How long to wait for each job (default: 60)"},

@@ -168,6 +168,7 @@ Problem::Problem(Invocation& invocation, Input user_input, const std::vector<Hos
     request.denials = denials(settings);
     for (const Setting& tag : settings.all({"site-tags"}))
         request.site_tags.push_back(lower(after_last(tag.value, '+')));
+    request.verify = settings.flag("verify");
     request.explain = settings.flag("explain");
 }
 

@@ -3,7 +3,6 @@
 #include "app/hosts.hpp"
 #include "base/digest.hpp"
 #include "base/url.hpp"
-#include "binary/inflate.hpp"
 #include "os/files.hpp"
 #include "packaging/filename.hpp"
 
@@ -15,17 +14,13 @@ std::string hash_of_file(Invocation& invocation, const std::string& url) {
     const bool local = url_scheme(url) == "file";
     if (auto saved = local || invocation.settings().flag("refresh") ? std::nullopt : invocation.cache().get(key))
         return std::move(*saved);
-    Sha256 hash;
     if (local) {
-        at_place(file_url_path(url), [&] {
+        return at_place(file_url_path(url), [&] {
             FileSource file(file_url_path(url));
-            unpack(file, 0, file.size(), Compression::none, [&](std::string_view piece) {
-                hash.update(piece);
-                return true;
-            });
+            return sha256_of(file);
         });
-        return hash.finish();
     }
+    Sha256 hash;
     invocation.http().download(url, [&](std::string_view piece) { hash.update(piece); });
     std::string digest = hash.finish();
     invocation.cache().put(key, digest);

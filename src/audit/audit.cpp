@@ -149,6 +149,16 @@ private:
         const PackageFacts& facts = projects_.facts();
         std::vector<Requirement> limits =
             facts.bounds(pick.project->name(), *pick.candidate->version, projects_.target().platform());
+        const Build* build = pick.candidate->usable() ? projects_.build(*pick.project, *pick.candidate) : nullptr;
+        if (build != nullptr && build->anchor_series)
+            limits.push_back(
+                Requirement::parse(fmt::format("{}=={}.*", projects_.anchor(), build->anchor_series->text())));
+        for (const Pick& other : picks) {
+            const auto abi =
+                other.project->rule().role == Role::anchor ? projects_.anchor_abi(*other.candidate) : std::nullopt;
+            if (build != nullptr && build->cxx11_abi && abi && abi != build->cxx11_abi)
+                reject(pick, "mixed-abi", "has another C++ ABI than " + title(other));
+        }
         if (auto pairing = facts.pairing(pick.project->name(), *pick.candidate->version))
             limits.push_back(std::move(pairing->accepts));
         for (const Requirement& limit : limits) {
@@ -198,7 +208,8 @@ Resolution audit_request(const Request& request, const Target& target, Catalog& 
     const Resolution seen = read_answer(graph);
     result.packages = seen.packages;
     for (const Notice& notice : seen.notices) {
-        if (is_one_of(notice.code, {"incomplete", "yanked", "unverified", "unknown-extra", "assumed-target"}))
+        if (is_one_of(notice.code,
+                      {"incomplete", "yanked", "unverified", "unknown-extra", "assumed-target", "cpu-only-package"}))
             result.notices.add(notice);
     }
     for (const ResolvedPackage& package : result.packages) {

@@ -15,6 +15,9 @@ struct Kernels {
     Strings doubtful;
     /// The bundled cuDNN's major, or 0 for one before 9.
     int cudnn = 0;
+    bool needs_no_cudnn = false;
+    /// With no lists: it serves every GPU from this one on that its CUDA does.
+    std::string oldest_gpu;
     /// The build whose lists these are, where they are a neighbour's.
     std::string inferred_from;
 
@@ -35,6 +38,13 @@ struct Build {
     /// The stack comes from metadata or a neighbour, and not from a tag or data/.
     bool inferred = false;
 
+    /// The contents are another build than the name says.
+    bool contradicts_name = false;
+    /// The anchor's series and C++ ABI, where a tag such as `pt21cu118` or `torch2.4cxx11abiFALSE` states them.
+    std::optional<Dotted> anchor_series;
+    std::optional<bool> cxx11_abi;
+
+    void read_tag(std::string_view tag);
     [[nodiscard]] bool works_with(const Stack& other) const {
         return !stack || (agrees_by_major ? stack->major() : *stack).overlaps(other);
     }

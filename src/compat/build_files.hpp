@@ -1,13 +1,22 @@
 #pragma once
 
-#include <functional>
+#include <map>
 
 #include "compat/build.hpp"
 
+// The few small files in which a package, or its build tree, states how it was built.
 namespace wg {
 
-/// The build that a package's own small files state, if they do. `read` takes a path such as `torch/version.py`,
-/// and gives nothing for a file that is not there.
-std::optional<Build> read_build(const std::string& name, const std::function<std::string(const std::string&)>& read);
+using BuildFiles = std::map<std::string, std::string>;
+
+/// Their paths inside a package whose module is `module`.
+Strings build_file_names(const std::string& module);
+/// The name under which a build tree's settings stand among them.
+constexpr const char* cmake_cache_name = "CMakeCache.txt";
+
+std::optional<Build> read_build(const BuildFiles& files);
+std::string stated_version(const BuildFiles& files);
+/// With switches spelled ON or OFF, however they were written.
+std::map<std::string, std::string> read_flags(const BuildFiles& files);
 
 }  // namespace wg

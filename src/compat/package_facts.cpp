@@ -8,6 +8,8 @@ namespace {
 Role role_named(std::string_view name) {
     if (name == "anchor") return Role::anchor;
     if (name == "companion") return Role::companion;
+    if (name == "extension") return Role::extension;
+    if (name == "neutral") return Role::neutral;
     return name == "runtime" ? Role::runtime : Role::support;
 }
 
@@ -61,8 +63,8 @@ PackageRule PackageFacts::rule(const std::string& name, const Version* version) 
         if (!row.matches("names", name) || !(version == nullptr ? row["versions"].empty() : row.covers(*version))) {
             continue;
         }
-        return {role_named(row["role"]), !row["index"].empty(), row["index"] == "torch", Stack::parse(row["stack"]),
-                row["agrees"] == "major"};
+        return {role_named(row["role"]),    !row["index"].empty(),    row["index"] == "torch",
+                Stack::parse(row["stack"]), row["agrees"] == "major", std::string(row["oldest_gpu"])};
     }
     return {};
 }
@@ -74,10 +76,40 @@ std::string PackageFacts::anchor() const {
     return {};
 }
 
+Strings PackageFacts::siblings(const std::string& name) const {
+    const std::vector<Row>& rows = tables_["packages"];
+    const auto own = std::ranges::find_if(rows, [&](const Row& row) { return row.matches("names", name); });
+    Strings names;
+    for (const Row& row : rows) {
+        if (own != rows.end() && !row["siblings"].empty() && row["siblings"] == (*own)["siblings"])
+            append(names, to_strings(row.list("names")));
+    }
+    std::erase_if(names, [&](const std::string& other) { return other == name || contains(other, "*"); });
+    return names;
+}
+
+std::string PackageFacts::cpu_only_advice(const std::string& name, const Strings& installed) const {
+    for (const Row& row : tables_["hints"]) {
+        const auto helps = [&](const std::string& other) { return row.matches("unless", other); };
+        if (row["package"] == name && std::ranges::none_of(installed, helps)) return std::string(row["advice"]);
+    }
+    return {};
+}
+
+std::optional<bool> PackageFacts::cxx11_abi(const Version& version, std::string_view label,
+                                            const Platform& platform) const {
+    if (contains(version.local(), "cxx11")) return true;
+    for (const Row& row : tables_["abi"]) {
+        if ((row["build"].empty() || row.lists("build", label)) && is_for(row, platform) && row.covers(version))
+            return !row["cxx11"].empty();
+    }
+    return std::nullopt;
+}
+
 Strings PackageFacts::family() const {
     Strings names = {anchor()};
     for (const Row& row : tables_["packages"]) {
-        if (row["role"] != "companion") continue;
+        if (row["role"] != "companion" || row["index"].empty()) continue;
         for (const std::string_view name : row.list("names")) add_once(names, name);
     }
     return names;
@@ -193,8 +225,9 @@ std::optional<Stack> PackageFacts::stack_of_dependencies(const std::vector<Requi
         if (found.role != Role::runtime) continue;
         const Specifier* pin = requirement.specifiers.pin();
         const auto version = pin == nullptr ? std::nullopt : Dotted::parse_prefix(pin->operand());
-        if (!found.agrees_by_major && version) return Stack{Runtime::cuda, version->series()};
-        if (found.stack) by_major = found.stack;
+        if (found.is_cuda_itself() && version) return Stack{Runtime::cuda, version->series()};
+        if (const auto named = Stack::find_in(requirement.name); found.stack || named)
+            by_major = found.stack ? found.stack : named;
     }
     return by_major;
 }

@@ -13,6 +13,10 @@ enum class Role {
     anchor,
     /// Is compiled against one build of the anchor.
     companion,
+    /// Has GPU code of its own, whose stack its tag, its name or its row states.
+    extension,
+    /// Runs on a CPU too, whatever GPU code it holds.
+    neutral,
     /// A library of one CUDA major.
     runtime,
     /// Has no build of its own to judge, but the torch index may supply it.
@@ -27,7 +31,13 @@ struct PackageRule {
     std::optional<Stack> stack;
     bool agrees_by_major = false;
 
-    [[nodiscard]] bool has_builds() const { return role == Role::anchor || role == Role::companion; }
+    std::string oldest_gpu;
+
+    [[nodiscard]] bool has_builds() const {
+        return role == Role::anchor || role == Role::companion || role == Role::extension;
+    }
+    /// The CUDA runtime itself, whose version is that of CUDA.
+    [[nodiscard]] bool is_cuda_itself() const { return role == Role::runtime && !agrees_by_major; }
 };
 
 /// The anchor release that a companion's release goes with.
@@ -53,7 +63,14 @@ public:
     /// With no version, the rule for the package as a whole.
     [[nodiscard]] PackageRule rule(const std::string& name, const Version* version = nullptr) const;
     [[nodiscard]] std::string anchor() const;
-    /// The anchor and its companions.
+    /// The other projects that are the same software for another stack.
+    [[nodiscard]] Strings siblings(const std::string& name) const;
+    /// What to do about a package that uses no GPU unless one of certain others is `installed`; empty if all is well.
+    [[nodiscard]] std::string cpu_only_advice(const std::string& name, const Strings& installed) const;
+    /// Whether the anchor's build uses the C++11 ABI, if that is known.
+    [[nodiscard]] std::optional<bool> cxx11_abi(const Version& version, std::string_view label,
+                                                const Platform& platform) const;
+    /// The anchor and those of its companions that the torch index has.
     [[nodiscard]] Strings family() const;
     [[nodiscard]] std::optional<Pairing> pairing(const std::string& name, const Version& version) const;
     /// Limits that the release's metadata omits.

@@ -33,7 +33,7 @@ std::optional<Stack> stack_at_start(std::string_view text) {
         const std::string_view rest = text.substr(runtime_key(runtime).size());
         const auto version = Dotted::parse_prefix(rest);
         if (!version) return std::nullopt;
-        const bool packed = runtime == Runtime::cuda && version->size() == 1 && version->text().size() == 3;
+        const bool packed = runtime == Runtime::cuda && version->size() == 1;
         return Stack{runtime, packed ? cuda_version(version->text()).value_or(*version) : *version};
     }
     if (text.starts_with("cu")) {

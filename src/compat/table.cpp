@@ -13,6 +13,8 @@ namespace {
 /// Each table, and the columns that a user's row must fill.
 const std::map<std::string, Views, std::less<>>& required_columns() {
     static const std::map<std::string, Views, std::less<>> required = {
+        {"abi", {"package"}},
+        {"hints", {"package", "advice"}},
         {"architectures", {"arch", "vendor"}},
         {"bounds", {"package", "limit"}},
         {"builds", {"package", "build"}},
@@ -34,7 +36,7 @@ std::string_view complaint_about(std::string_view column, std::string_view word)
                            "last_driver", "first_cuda", "last_cuda", "generic_from", "l4t", "cuda", "cudnn"})) {
         return unless(Dotted::parse(word).has_value(), "a number such as 12.6");
     }
-    if (is_one_of(column, {"kernels", "ptx", "broken", "doubtful"})) {
+    if (is_one_of(column, {"kernels", "ptx", "broken", "doubtful", "oldest_gpu"})) {
         return unless(Capability::parse(word) || !parse_gfx(word).empty(), "an architecture such as sm_80 or gfx90a");
     }
     if (column == "channels" && is_one_of(word, {"default", "root"})) return {};
@@ -46,8 +48,8 @@ std::string_view complaint_about(std::string_view column, std::string_view word)
     if (column == "built_for") return unless(Version::try_parse(word).has_value(), "a version");
     if (column == "accepts") return unless(SpecifierSet::parse_leniently(word).has_value(), "a specifier");
     if (column == "role") {
-        return unless(is_one_of(word, {"anchor", "companion", "runtime", "support"}),
-                      "anchor, companion, runtime or support");
+        return unless(is_one_of(word, {"anchor", "companion", "extension", "neutral", "runtime", "support"}),
+                      "anchor, companion, extension, neutral, runtime or support");
     }
     if (column == "meaning") {
         return unless(is_one_of(word, {"cuda", "rocm", "python", "torch", "nvhpc", "none"}),

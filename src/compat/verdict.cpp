@@ -40,7 +40,8 @@ Verdict gpu_unknown(const Gpu& gpu) {
 }
 
 Verdict judge_ptx(const Build& build, const Dotted& cuda, const Gpu& gpu) {
-    if (build.kernels.cudnn < forward_compatible_cudnn || cuda[0] < first_cuda_of_forward_cudnn) {
+    if (!build.kernels.needs_no_cudnn &&
+        (build.kernels.cudnn < forward_compatible_cudnn || cuda[0] < first_cuda_of_forward_cudnn)) {
         return Verdict::refuse("no-kernels",
                                fmt::format("has only PTX for {}, and its cuDNN does not run on that GPU", gpu.title()));
     }
@@ -60,10 +61,15 @@ Verdict judge_cuda_code(const Build& build, const Dotted& cuda, const Gpu& gpu, 
         return Verdict::refuse("no-kernels", fmt::format("has no code for {}: CUDA dropped that GPU after {}",
                                                          gpu.title(), arch.last_cuda->text()));
     }
+    if (const auto oldest = Capability::parse(kernels.oldest_gpu); oldest && card->number() < oldest->number()) {
+        return Verdict::refuse("no-kernels",
+                               fmt::format("has no code for {}: it starts at {}", gpu.title(), kernels.oldest_gpu));
+    }
     if (!kernels.known()) {
         const bool predates = arch.first_cuda && card->minor == 0 && !cuda.reaches(*arch.first_cuda);
-        const bool major_predates = arch.first_cuda && cuda[0] < (*arch.first_cuda)[0] && !arch.tegra;
-        if (!predates && !major_predates) return kernels_unknown(gpu);
+        const bool major_predates =
+            arch.first_cuda && cuda.size() > 0 && cuda[0] < (*arch.first_cuda)[0] && !arch.tegra;
+        if (!predates && !major_predates) return kernels.oldest_gpu.empty() ? kernels_unknown(gpu) : Verdict();
         return Verdict::refuse("no-kernels", fmt::format("has no code for {}, which needs CUDA {} or later",
                                                          gpu.title(), arch.first_cuda->text()));
     }
@@ -101,7 +107,7 @@ Verdict judge_cuda(const Build& build, const Dotted& cuda, const Gpu& gpu, const
             "no-driver", fmt::format("cannot run: driver {} no longer supports {}", host.driver->text(), gpu.title()),
             fmt::format("Install a driver of the {} branch.", arch.last_driver->text()));
     }
-    Verdict code = cuda.size() == 0 ? kernels_unknown(gpu) : judge_cuda_code(build, cuda, gpu, arch);
+    Verdict code = judge_cuda_code(build, cuda, gpu, arch);
     if (code.fit == Fit::incompatible || cuda.size() == 0) return code;
     Verdict driver = judge_driver(cuda, host, host.cuda_compat && (arch.tegra || facts.is_datacenter(gpu)), facts);
     if (driver.fit == Fit::incompatible) return driver;

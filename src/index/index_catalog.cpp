@@ -1,11 +1,7 @@
 #include "index/index_catalog.hpp"
 
 #include "base/url.hpp"
-#include "binary/zip.hpp"
-#include "compat/build_files.hpp"
-#include "index/archive_metadata.hpp"
 #include "index/page_parser.hpp"
-#include "os/files.hpp"
 #include "packaging/filename.hpp"
 
 namespace wg {
@@ -19,6 +15,7 @@ IndexCatalog::IndexCatalog(CatalogOptions options, const PackageFacts& facts, Ht
       notices_(notices),
       pages_(http, cache, options.refresh),
       metadata_(http, cache, notices, options.temporary_directory, options.refresh),
+      inspector_(http, cache, options.temporary_directory),
       torch_index_(layout_.torch_index, std::move(options.channels), facts, pages_, cache, notices, options.refresh) {}
 
 void IndexCatalog::ask(const std::string& name, Lookup& lookup, const std::string& url, SourceKind kind, bool is_flat) {
@@ -120,17 +117,16 @@ const DirectFile& IndexCatalog::direct(const std::string& url) {
     return direct_files_[url] = std::move(file);
 }
 
-std::optional<Build> IndexCatalog::contents(const std::string& name, const Link& link) {
-    if (url_scheme(link.url) != "file" || !link.filename.ends_with(".whl")) return std::nullopt;
-    return at_place(file_url_path(link.url), [&] {
-        FileSource file(file_url_path(link.url));
-        ZipArchive zip(file);
-        const std::vector<ZipMember> members = zip.members();
-        return read_build(name, [&](const std::string& path) {
-            const auto member = std::ranges::find(members, path, &ZipMember::name);
-            return member == members.end() ? std::string() : zip.read(*member, largest_metadata);
-        });
-    });
+std::optional<Build> IndexCatalog::contents(const std::string& /*name*/, const Link& link) {
+    if (!link.filename.ends_with(".whl")) return std::nullopt;
+    if (const auto found = builds_.find(link.url); found != builds_.end()) return found->second;
+    const Contents outline = inspector_.inspect(link, false);
+    std::optional<Build> build = outline.build();
+    const bool settled = build && (build->kernels.known() || !build->stack->is_gpu());
+    // Only a local wheel's libraries are cheap enough to open unasked.
+    if (!settled && !outline.libraries.empty() && url_scheme(link.url) == "file")
+        build = inspector_.inspect(link, true).build();
+    return builds_[link.url] = build;
 }
 
 Strings IndexCatalog::places(const std::string& name) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "index/inspector.hpp"
 #include "index/layout.hpp"
 #include "index/metadata_store.hpp"
 #include "index/torch_index.hpp"
@@ -66,6 +67,8 @@ private:
     Notices& notices_;
     Pages pages_;
     MetadataStore metadata_;
+    Inspector inspector_;
+    std::map<std::string, std::optional<Build>> builds_;
     TorchIndex torch_index_;
     std::unordered_map<std::string, Lookup> lookups_;
     std::map<std::string, DirectFile> direct_files_;

@@ -3,6 +3,7 @@
 #include "base/digest.hpp"
 #include "base/url.hpp"
 #include "index/archive_metadata.hpp"
+#include "index/inspector.hpp"
 #include "index/remote_file.hpp"
 #include "os/files.hpp"
 
@@ -95,14 +96,7 @@ void MetadataStore::fetch_whole(const Link& link, Entry& entry) {
                                   "to read their dependencies",
                                   url_origin(link.url)));
     }
-    const auto file = FileSource::temporary(temporary_directory_);
-    Sha256 hash;
-    http_.download(link.url, [&](std::string_view piece) {
-        file->append(piece);
-        hash.update(piece);
-    });
-    if (!link.sha256.empty() && hash.finish() != link.sha256)
-        throw environment_error(link.url + " does not match its hash");
+    const auto file = download_checked(http_, link, temporary_directory_);
     try {
         entry.metadata = read_archive_metadata(*file, link.filename);
     } catch (const Error& error) {

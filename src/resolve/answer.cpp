@@ -40,10 +40,26 @@ public:
             if (const Candidate* candidate = graph_.chosen(package)) add(package, *candidate);
         }
         for (ResolvedPackage& package : result_.packages) package.needed_by = std::move(needed_by_[package.name]);
+        add_cpu_only_hints();
         return std::move(result_);
     }
 
 private:
+    void add_cpu_only_hints() {
+        Strings names;
+        for (const ResolvedPackage& package : result_.packages) names.push_back(package.name);
+        for (const ResolvedPackage& package : result_.packages) {
+            const std::string advice =
+                target_.wants_gpu() ? projects_.facts().cpu_only_advice(package.name, names) : "";
+            const auto is_its_gpu_part = [&](const ResolvedPackage& other) {
+                return other.name.starts_with(package.name) && !other.build.empty() && other.fit != Fit::cpu;
+            };
+            if (advice.empty() || std::ranges::any_of(result_.packages, is_its_gpu_part)) continue;
+            result_.notices.warn(
+                "cpu-only-package",
+                fmt::format("{} is CPU-only like this, and would leave the GPU unused. {}", package.name, advice));
+        }
+    }
     void add(const Package& package, const Candidate& candidate) {
         const Project& project = *package.project;
         ResolvedPackage entry;
@@ -55,7 +71,7 @@ private:
         entry.page = candidate.file.source->url;
         entry.needs_pin = project.has_builds() || package.bounded || entry.source != SourceKind::general;
         entry.pin = pin_for(project, candidate);
-        entry.of_family = project.rule().has_builds();
+        entry.of_family = project.rule().has_builds() && project.rule().on_torch_index;
         bool prerelease_asked = selector_.request().prereleases;
         for (const InputLine& line : selector_.attempt().lines) {
             if (line.requirement.name != entry.name) continue;
@@ -126,6 +142,9 @@ private:
         entry.fit = verdict.fit;
         entry.inferred = build->inferred || !build->kernels.inferred_from.empty();
         const std::string title = title_of(entry);
+        if (build->contradicts_name)
+            result_.notices.warn("mislabelled",
+                                 fmt::format("{} holds a {} build, whatever its name says", title, build->label));
         if (&package != lead_) {
             // A companion shares the lead's fate, so only a difference is news.
             const Verdict& leads = selector_.assess(*lead_->project, *graph_.chosen(*lead_)).verdict;

@@ -50,7 +50,7 @@ public:
     virtual const Metadata& metadata(const Link& link) = 0;
     virtual const DirectFile& direct(const std::string& url) = 0;
 
-    /// The build that a direct or installed file states inside itself, where that is cheap to read.
+    /// The build that a wheel or an installed package holds, by its contents; none if they show no sign of one.
     virtual std::optional<Build> contents(const std::string& name, const Link& link) = 0;
 
     /// These only start the work. `then` runs once the matching call above would not wait.

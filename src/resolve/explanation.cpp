@@ -128,6 +128,16 @@ private:
         for (const size_t index : indexes(package, Cause::Kind::defect)) {
             by_reason.add(projects_.dependencies(project, project[index]).defect, project[index].release);
         }
+        for (const Cause& cause : causes_) {
+            if (cause.from != &package) continue;
+            if (cause.kind == Cause::Kind::missing_extra)
+                by_reason.add(fmt::format("has no extra '{}', and would run on the CPU", cause.extra), cause.index);
+            if (cause.kind != Cause::Kind::abi) continue;
+            const Candidate& candidate = project[cause.index];
+            by_reason.add(
+                fmt::format("+{} needs a {} of its own C++ ABI", candidate.version->local(), projects_.anchor()),
+                candidate.release);
+        }
         for (const auto& [reason, releases] : by_reason.entries | std::views::take(most_groups)) {
             lines_.push_back(releases_in_words(project, releases) + " " + reason);
         }

@@ -101,6 +101,7 @@ Package& Graph::load(const std::string& name) {
         const auto unusable = [&](size_t index) {
             const Candidate& candidate = project[index];
             return !candidate.usable() || is_barred_yank(candidate) ||
+                   (project.rule().is_cuda_itself() && !selector_.assess(project, candidate).admitted) ||
                    (guarded && selector_.denial(project, candidate, {}) != nullptr);
         };
         solver_.forbid({{package.release_node, ChoiceSet::where(project.candidates().size(), unusable)}},
@@ -190,7 +191,7 @@ ChoiceSet Graph::stacks_of(const Build& build) {
         throw Discoveries::Restart();
     }
     // rocm6.2 and rocm6.2.4 are two stacks; only a major alone stands for several.
-    const bool exact = build.stack && !build.agrees_by_major && build.stack->version.size() != 1;
+    const bool exact = build.stack && !build.agrees_by_major && build.stack->version.size() > 1;
     return ChoiceSet::where(stacks.size(),
                             [&](size_t i) { return exact ? stacks[i] == *build.stack : build.works_with(stacks[i]); });
 }
@@ -229,6 +230,14 @@ void Graph::add_dependencies(Package& package, const Candidate& candidate, const
         return;
     }
     if (selector_.request().no_deps) return;
+    // An installer would go on without the extra, and so without the GPU.
+    const bool brings_gpu = contains(extra, "cuda") || contains(extra, "rocm");
+    if (brings_gpu && !has(dependencies.extras, extra) && dependencies.certainty == Certainty::stated &&
+        projects_.target().wants_gpu() && !selector_.attempt().like_pip) {
+        solver_.forbid({taken}, remember({Cause::Kind::missing_extra, &package, candidate.release, nullptr, nullptr,
+                                          nullptr, extra}));
+        return;
+    }
     std::vector<const Requirement*> needed;
     for (const Requirement& requirement : dependencies.requirements) {
         const bool always = requirement.applies(projects_.environment());
@@ -280,6 +289,26 @@ void Graph::expand_release(Package& package, size_t release) {
     }
 }
 
+void Graph::expand_build(Package& package, size_t index, const Term& taken) {
+    const Candidate& candidate = (*package.project)[index];
+    const Build* build = selector_.attempt().like_pip ? nullptr : projects_.build(*package.project, candidate);
+    if (build != nullptr && build->anchor_series) {
+        const Requirement& series = own_requirements_.emplace_back(
+            Requirement::parse(fmt::format("{}=={}.*", projects_.anchor(), build->anchor_series->text())));
+        limit({taken}, {Cause::Kind::bound, &package, candidate.release, nullptr, &series, nullptr, {}});
+    }
+    if (build != nullptr && build->cxx11_abi) {
+        const Package& anchor = load(projects_.anchor());
+        const auto clashes = [&](size_t other) {
+            const auto its = projects_.anchor_abi((*anchor.project)[other]);
+            return its && its != build->cxx11_abi;
+        };
+        solver_.forbid({taken, {anchor.build_node, ChoiceSet::where(anchor.project->candidates().size(), clashes)}},
+                       remember({Cause::Kind::abi, &package, index, nullptr, nullptr, nullptr, {}}));
+    }
+    add_dependencies(package, candidate, taken, {});
+}
+
 void Graph::expand(PackageId node, size_t candidate) {
     const Node& info = nodes_[node];
     if (info.kind == Node::Kind::stack) return;
@@ -288,8 +317,7 @@ void Graph::expand(PackageId node, size_t candidate) {
     if (info.kind == Node::Kind::release) {
         expand_release(package, candidate);
     } else if (info.kind == Node::Kind::build) {
-        add_dependencies(package, project[candidate], {node, ChoiceSet::only(project.candidates().size(), candidate)},
-                         {});
+        expand_build(package, candidate, {node, ChoiceSet::only(project.candidates().size(), candidate)});
     } else {
         const Release& release = project.releases()[candidate];
         const Candidate* file = project.has_builds() ? selector_.best(project, release) : &project[candidate];

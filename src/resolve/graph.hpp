@@ -36,6 +36,10 @@ struct Cause {
         builds,
         /// Release `index` of `from` is a library of one CUDA major.
         runtime,
+        /// Candidate `index` of `from` needs the anchor to have one C++ ABI.
+        abi,
+        /// Release `index` of `from` lacks `extra`, which is what would bring the GPU code.
+        missing_extra,
         /// Ties a package's nodes together.
         internal,
     };
@@ -107,6 +111,7 @@ private:
 
     void expand(pubgrub::PackageId node, size_t candidate) override;
     void expand_release(Package& package, size_t release);
+    void expand_build(Package& package, size_t index, const pubgrub::Term& taken);
     void add_builds(Package& package, size_t release, const pubgrub::Term& taken);
     void add_dependencies(Package& package, const Candidate& candidate, const pubgrub::Term& taken,
                           std::string_view extra);

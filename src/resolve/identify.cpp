@@ -25,6 +25,14 @@ bool Projects::build_needs_metadata(const Project& project, const Candidate& can
     return !pairing || (!by_name && !facts().default_stack(pairing->built_for, target_.platform()));
 }
 
+std::optional<bool> Projects::anchor_abi(const Candidate& candidate) const {
+    const Version& version = *candidate.version;
+    auto stack = Stack::find_in(version.local().empty() ? candidate.channel : version.local());
+    if (!stack && version.local().empty() && candidate.channel.empty())
+        stack = facts().default_stack(version, target_.platform());
+    return facts().cxx11_abi(version, stack.value_or(Stack()).label(), target_.platform());
+}
+
 /// The anchor release that the candidate was compiled against.
 std::optional<Version> Projects::anchor_version(const Project& project, const Candidate& candidate) {
     if (project.name() == anchor_) return candidate.version->without_local();
@@ -43,6 +51,12 @@ std::optional<Version> Projects::anchor_version(const Project& project, const Ca
 
 void Projects::identify_default(const Project& project, const Candidate& candidate, Build& build) {
     build.is_default = true;
+    if (!project.rule().on_torch_index && candidate.usable()) {
+        // A package from elsewhere may be built for another CUDA than the anchor's default, and its own needs show
+        // that.
+        build.stack = facts().stack_of_dependencies(dependencies(project, candidate).requirements);
+        if (build.stack) return;
+    }
     const auto anchor = anchor_version(project, candidate);
     if (!anchor) return;
     // A package that has no CPU build is built for CUDA on Windows too, with the toolkit of its Linux build.
@@ -72,26 +86,44 @@ void Projects::identify_default(const Project& project, const Candidate& candida
 
 std::optional<Build> Projects::identify(const Project& project, const Candidate& candidate) {
     const Version& version = *candidate.version;
-    const PackageRule rule = facts().rule(project.name(), &version);
+    PackageRule rule = facts().rule(project.name(), &version);
+    if (rule.role == Role::ordinary) rule = project.rule();
     const std::string_view tag = version.local();
-    Build build;
-    if (!tag.empty()) build = facts().described_build(project.name(), version, target_.platform()).value_or(Build());
     const SourceKind source = candidate.file.source->kind;
-    if (rule.has_builds() && (source == SourceKind::direct || source == SourceKind::installed)) {
-        if (auto stated = catalog_.contents(project.name(), project.link(candidate))) build = std::move(*stated);
-    }
+    const bool by_contents = source == SourceKind::direct || source == SourceKind::installed ||
+                             (!inspected_.empty() && has(inspected_, project.link(candidate).url));
+
+    Build build = (tag.empty() ? std::nullopt : facts().described_build(project.name(), version, target_.platform()))
+                      .value_or(Build());
     if (!build.stack) build.stack = Stack::find_in(tag.empty() && rule.has_builds() ? candidate.channel : tag);
+    if (!build.stack && rule.role == Role::extension)
+        build.stack = rule.stack ? rule.stack : Stack::find_in(project.name());
+    if (auto seen = by_contents && rule.role != Role::neutral
+                        ? catalog_.contents(project.name(), project.link(candidate))
+                        : std::nullopt) {
+        // Libraries may show only the major, where the name gives the minor too.
+        if (build.stack && build.stack->overlaps(*seen->stack) &&
+            build.stack->version.size() > seen->stack->version.size())
+            seen->stack = build.stack;
+        if (build.stack && !build.stack->overlaps(*seen->stack)) seen->contradicts_name = true;
+        build = std::move(*seen);
+    }
     if (!build.stack && !rule.has_builds()) return std::nullopt;
-    build.agrees_by_major = rule.agrees_by_major;
+    build.agrees_by_major |= rule.agrees_by_major;
+    if (!build.kernels.known()) build.kernels.oldest_gpu = rule.oldest_gpu;
+    build.read_tag(tag);
 
     if (!project.is_wheel(candidate)) {
         build.label = "source";
         return build;
     }
-    if (!build.stack && tag.empty()) identify_default(project, candidate, build);
+    if (!build.stack && tag.empty() && rule.role != Role::extension) identify_default(project, candidate, build);
+    if (by_contents && tag.empty() && candidate.channel.empty() && source != SourceKind::direct)
+        build.is_default = true;
     if (build.label.empty() && build.stack) build.label = build.stack->label();
     if (build.label.empty()) build.label = tag.empty() ? "unknown" : tag;
-    if (build.stack && rule.has_builds() && !build.kernels.known()) {
+    if (build.stack && (rule.role == Role::anchor || rule.role == Role::companion) && !build.kernels.known() &&
+        build.stack->version.size() > 1) {
         const auto anchor = anchor_version(project, candidate);
         if (anchor) build.kernels = facts().kernels(*anchor, *build.stack, target_.platform());
     }

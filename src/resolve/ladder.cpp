@@ -127,7 +127,9 @@ std::vector<InputLine> applicable_lines(const Request& request, Projects& projec
 
 bool concerns_builds(const std::vector<Cause>& proof) {
     return std::ranges::any_of(proof, [](const Cause& cause) {
-        return (cause.from != nullptr && cause.from->project->has_builds()) ||
+        return (cause.from != nullptr &&
+                (cause.from->project->has_builds() || cause.from->project->rule().is_cuda_itself())) ||
+               cause.kind == Cause::Kind::missing_extra ||
                (cause.to != nullptr && (cause.to->project->has_builds() ||
                                         cause.requirement->specifiers.text().find('+') != std::string::npos));
     });

@@ -36,7 +36,8 @@ Projects::Projects(Catalog& catalog, const Target& target, const Request& reques
       target_(target),
       filter_(target.platform(), target.python(), request.formats, request.any_python),
       environment_(marker_environment(target.platform(), target.python())),
-      anchor_(facts().anchor()) {
+      anchor_(facts().anchor()),
+      inspected_(request.inspected) {
     for (const InputLine& line : request.lines) {
         if (!line.hashes.empty() && line.requirement.applies(environment_))
             append(hashes_[line.requirement.name], line.hashes);
@@ -49,7 +50,12 @@ const Project& Projects::get(const std::string& name, const std::string& url) {
     // Waiting runs guesses, which may add this very project, so the insertion comes after it.
     if (!url.empty()) {
         const DirectFile& file = catalog_.direct(url);
-        return projects_.try_emplace(key, name, facts().rule(name), file, filter_).first->second;
+        PackageRule rule = facts().rule(name);
+        if (rule.role == Role::ordinary && !file.link.filename.ends_with("-any.whl")) {
+            const auto build = catalog_.contents(name, file.link);
+            if (build && build->stack->is_gpu()) rule = {.role = Role::extension, .agrees_by_major = true};
+        }
+        return projects_.try_emplace(key, name, rule, file, filter_).first->second;
     }
     const Sources& sources = catalog_.sources(name);
     const auto hashes = hashes_.find(name);

@@ -28,6 +28,9 @@ public:
     /// Whether `build` would need the candidate's metadata.
     [[nodiscard]] bool build_needs_metadata(const Project& project, const Candidate& candidate) const;
 
+    /// Whether a candidate of the anchor uses the C++11 ABI, if its name tells.
+    [[nodiscard]] std::optional<bool> anchor_abi(const Candidate& candidate) const;
+
     [[nodiscard]] Catalog& catalog() const { return catalog_; }
     [[nodiscard]] const Target& target() const { return target_; }
     [[nodiscard]] const PackageFacts& facts() const { return target_.facts().packages; }
@@ -45,6 +48,7 @@ private:
     FileFilter filter_;
     MarkerEnvironment environment_;
     std::string anchor_;
+    Strings inspected_;
     std::map<std::string, Strings> hashes_;
     std::unordered_map<std::string, Project> projects_;
     std::unordered_map<const Candidate*, Dependencies> dependencies_;

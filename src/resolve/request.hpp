@@ -41,6 +41,10 @@ struct Request {
     bool no_deps = false;
     /// Also report the builds of newer releases that lost.
     bool explain = false;
+    /// Look inside the chosen GPU builds, and choose again if they are not what they seemed.
+    bool verify = false;
+    /// The URLs of the files to judge by their contents.
+    Strings inspected;
     /// Take files for any Python, as a guard must.
     bool any_python = false;
 };

@@ -104,9 +104,7 @@ void refuse_rewrites(Resolution& resolution) {
     resolution.notices = {};
 }
 
-}  // namespace
-
-Resolution resolve(const Request& request, const Target& target, Catalog& catalog) {
+Resolution resolve_once(const Request& request, const Target& target, Catalog& catalog) {
     Projects projects(catalog, target, request);
     const std::unique_ptr<Run> run = climb(projects, request);
     const Graph& graph = *run->graph;
@@ -132,6 +130,20 @@ Resolution resolve(const Request& request, const Target& target, Catalog& catalo
         }
     }
     return resolution;
+}
+
+}  // namespace
+
+Resolution resolve(const Request& request, const Target& target, Catalog& catalog) {
+    Resolution resolution = resolve_once(request, target, catalog);
+    if (!request.verify) return resolution;
+    for (Request verifying = request;; resolution = resolve_once(verifying, target, catalog)) {
+        const size_t known = verifying.inspected.size();
+        for (const ResolvedPackage& package : resolution.packages) {
+            if (!package.build.empty() && package.verified()) add_once(verifying.inspected, package.link.url);
+        }
+        if (verifying.inspected.size() == known) return resolution;
+    }
 }
 
 }  // namespace wg

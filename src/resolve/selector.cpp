@@ -95,8 +95,19 @@ Verdict Selector::judge(const Project& project, const Candidate& candidate, cons
     const bool vouched_for = verdict.tier == Tier::unsure && (has(request_.site_tags, candidate.version->local()) ||
                                                               candidate.file.source->kind == SourceKind::installed);
     if (unlisted || vouched_for) verdict.tier = Tier::good;
+    if (!project.is_wheel(candidate) && verdict.fit == Fit::native) verdict.fit = Fit::unknown;
     if (vouched_for) verdict.code.clear();
     return verdict;
+}
+
+Verdict Selector::judge_runtime(const Project& project, const Version& version) const {
+    const bool cpu_asked = overlaps_any(Stack(), attempt_.kept);
+    if (!project.rule().is_cuda_itself() || attempt_.cards.empty() || cpu_asked) return {};
+    Build build;
+    build.stack = Stack{Runtime::cuda, Dotted::parse_prefix(version.text()).value_or(Dotted())}.major();
+    build.kernels.oldest_gpu = "sm_10";
+    const Verdict verdict = projects_.target().judge(build, attempt_.cards);
+    return verdict.fit == Fit::incompatible && !overlaps_any(*build.stack, attempt_.kept) ? verdict : Verdict();
 }
 
 void Selector::rank(const Project& project, const Candidate& candidate, Assessment& assessment) const {
@@ -112,7 +123,7 @@ void Selector::rank(const Project& project, const Candidate& candidate, Assessme
     assessment[Criterion::not_kept] = kept ? static_cast<int>(candidate.file.source->kind != SourceKind::installed) : 2;
     assessment[Criterion::not_site] = has(request_.site_tags, tag) ? 0 : 1;
     assessment[Criterion::toolkit] = 4;
-    if (build == nullptr || !build->stack) return;
+    if (build == nullptr || !build->stack || !project.is_wheel(candidate)) return;
 
     const Stack& stack = *build->stack;
     if (attempt_.cards.size() < target.cards().size()) {
@@ -139,6 +150,9 @@ const Assessment& Selector::assess(const Project& project, const Candidate& cand
     const Build* build = result.build;
     result.verdict.fit = Fit::any;
     if (build != nullptr) result.verdict = judge(project, candidate, *build);
+
+    if (Verdict runtime = judge_runtime(project, *candidate.version); runtime.tier == Tier::bad)
+        result.verdict = std::move(runtime);
 
     const std::optional<Stack> stack = build == nullptr ? std::nullopt : build->stack;
     const bool kept = stack && overlaps_any(*stack, attempt_.kept) && result.verdict.code != "toolkit-mismatch";

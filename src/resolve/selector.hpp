@@ -69,6 +69,8 @@ public:
 
 private:
     [[nodiscard]] Verdict judge(const Project& project, const Candidate& candidate, const Build& build) const;
+    /// Some packages show their CUDA only by depending on its runtime, so that is judged in their place.
+    [[nodiscard]] Verdict judge_runtime(const Project& project, const Version& version) const;
     void rank(const Project& project, const Candidate& candidate, Assessment& assessment) const;
 
     Projects& projects_;

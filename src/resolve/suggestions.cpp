@@ -35,6 +35,7 @@ public:
         if (!advice_.empty()) return advice_;
         drop_hashes();
         drop_accelerator();
+        take_sibling();
         if (blocked != nullptr && blocked->project->has_builds()) other_release(*blocked->project);
         if (advice_.empty()) loosen_lines();
         if (blocked != nullptr) change_machine(*blocked);
@@ -119,6 +120,31 @@ private:
         if (!std::exchange(changed.accelerator, std::nullopt)) return;
         if (const auto answer = trial(projects_, changed)) {
             advice_.push_back(fmt::format("Leave out --accelerator, which gives the {} build.", answer->backend));
+        }
+    }
+
+    /// The same software for another stack, by its name or its extra. It is only ever suggested.
+    void take_sibling() {
+        for (const Cause& cause : proof_) {
+            if (cause.kind != Cause::Kind::user || cause.line->is_constraint) continue;
+            const Requirement& asked = *cause.requirement;
+            Strings others = projects_.facts().siblings(asked.name);
+            for (const std::string& extra : asked.extras) {
+                const auto stack = Stack::find_in(extra);
+                if (!stack || stack->runtime != Runtime::cuda || stack->version.size() != 1) continue;
+                for (const int step : {-1, 1})
+                    others.push_back(fmt::format(
+                        "{}[{}]", asked.name,
+                        replace_all(extra, stack->version.text(), std::to_string(stack->version[0] + step))));
+            }
+            for (const std::string& other : others) {
+                Request changed = request_;
+                changed.lines.at(static_cast<size_t>(cause.line - selector_.attempt().lines.data())).requirement =
+                    Requirement::parse(other);
+                if (!trial(projects_, changed)) continue;
+                advice_.push_back(fmt::format("Ask for {} instead of {}.", other, asked.name_with_extras()));
+                break;
+            }
         }
     }
 

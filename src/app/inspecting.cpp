@@ -1,0 +1,127 @@
+#include "app/inspecting.hpp"
+
+#include "app/resolving.hpp"
+#include "base/quoting.hpp"
+#include "base/url.hpp"
+#include "index/page_parser.hpp"
+#include "inspect/readers.hpp"
+#include "os/process.hpp"
+#include "packaging/filename.hpp"
+#include "packaging/name.hpp"
+#include "probe/root.hpp"
+#include "probe/site_packages.hpp"
+
+namespace wg {
+namespace {
+
+struct Found {
+    Contents contents;
+    std::optional<Stack> named;
+    bool is_default = false;
+    /// Where an installed package's dependencies keep their libraries.
+    std::string site;
+};
+
+Found from_wheel(Invocation& invocation, const Link& link) {
+    Inspector inspector(invocation.http(), invocation.cache(), temporary_directory(invocation.variables()));
+    const auto version = version_of_wheel_url(link.url);
+    const bool local = url_scheme(link.url) == "file";
+    Found found{inspector.inspect(link, local || invocation.settings().flag("deep"))};
+    if (version) found.named = Stack::find_in(version->local());
+    return found;
+}
+
+/// The file that `resolve` would take, or the one named even if it would not run.
+Found from_requirement(Invocation& invocation, const Target& target, const std::string& text) {
+    Problem problem(invocation, read_input(invocation, {text}, {}), target.hosts());
+    problem.request.no_deps = true;
+    problem.request.on_mismatch = OnMismatch::warn;
+    problem.request.formats.only_binary(":all:");
+    const Resolution resolution = resolve(problem.request, target, problem.catalog);
+    if (resolution.packages.empty())
+        throw bad_input(
+            resolution.reasons.empty() ? text + " does not apply to this target" : join(resolution.reasons, "; "),
+            join(resolution.suggestions, " "));
+    if (!resolution.rewrites.empty())
+        throw bad_input(resolution.rewrites.front().reason,
+                        "To inspect a wheel for another machine, pass --python or --platform.");
+    const ResolvedPackage& package = resolution.packages.front();
+    Found found = from_wheel(invocation, package.link);
+    found.is_default = !found.named;
+    found.named = Stack::parse(package.build);
+    return found;
+}
+
+Found from_folder(const std::string& path) {
+    if (exists(path + "/CMakeCache.txt")) return {read_file_contents(path + "/CMakeCache.txt")};
+    // A checkout that was built in place holds the package.
+    const std::string inner = fmt::format("{}/torch", path);
+    const std::string folder = !exists(path + "/__init__.py") && is_directory(inner) ? inner : path;
+    const std::string parent(before_last(folder, '/'));
+    const std::string module(after_last(folder, '/'));
+    std::string record;
+    for (const std::string& name : list_directory(parent)) {
+        if (name.starts_with(module + "-") && name.ends_with(".dist-info")) record = fmt::format("{}/{}", parent, name);
+    }
+    Found found{read_installed_contents(parent, module, record, true), {}, false, parent};
+    if (record.empty() && found.contents.libraries.empty() && found.contents.files.empty())
+        throw bad_input("it holds no package, library or CMakeCache.txt");
+    return found;
+}
+
+Found find_subject(Invocation& invocation, const Target& target, const std::string& subject) {
+    const std::string scheme = url_scheme(subject);
+    if (is_one_of(scheme, {"http", "https", "file"})) {
+        const std::string url = invocation.http().take_login(subject);
+        if (!url_filename(url).ends_with(".whl")) throw bad_input(quote(url) + " is not a wheel");
+        return from_wheel(invocation, link_to(url, url));
+    }
+    const bool is_path = contains(subject, "/") ? !contains(subject, "://")
+                                                : (exists(subject) && (!is_directory(subject) || subject == ".")) ||
+                                                      subject.ends_with(".whl") || is_library_name(subject);
+    if (is_path) {
+        if (!exists(subject)) throw bad_input(quote(subject) + " does not exist");
+        const std::string path = absolute_path(subject);
+        if (subject.ends_with(".whl"))
+            return from_wheel(invocation, {.filename = std::string(after_last(path, '/')), .url = file_url(path)});
+        return at_place(subject,
+                        [&] { return is_directory(path) ? from_folder(path) : Found{read_file_contents(path)}; });
+    }
+    if (is_valid_name(subject) && !invocation.python_path().empty()) {
+        const SitePackages site = read_site_packages(invocation.python_path(), invocation.variables());
+        if (const Distribution* installed = site.find(normalize_name(subject))) {
+            return {read_installed_contents(installed->folder, replace_all(installed->name, "-", "_"), installed->info,
+                                            true),
+                    Stack::find_in(installed->version.local()), false, installed->folder};
+        }
+    }
+    return from_requirement(invocation, target, subject);
+}
+
+/// Beside an installed package, by its libraries' own search paths; or else on the system.
+std::string locate(const std::string& name, const Found& found, const Variables& variables) {
+    for (const Library& library : found.site.empty() ? std::vector<Library>() : found.contents.libraries) {
+        const std::string origin = fmt::format("{}/{}", found.site, before_last(library.path, '/'));
+        const std::string folders =
+            library.elf ? replace_all(library.elf->rpath + ":" + library.elf->runpath, "$ORIGIN", origin) : "";
+        for (const std::string_view folder : words(folders, ":")) {
+            if (const std::string path = fmt::format("{}/{}", folder, name); exists(path)) return absolute_path(path);
+        }
+    }
+    return Root().find_library(name, variables);
+}
+
+}  // namespace
+
+Inspection inspect(Invocation& invocation, const Target& target, const std::string& subject) {
+    const Found found = find_subject(invocation, target, subject);
+    Build named;
+    named.stack = found.named;
+    named.is_default = found.is_default;
+    Inspection inspection = assess_contents(mask_logins(subject), found.contents, named, target);
+    for (const std::string& name : found.contents.outside_needs())
+        inspection.needs[name] = locate(name, found, invocation.variables());
+    return inspection;
+}
+
+}  // namespace wg

@@ -1,0 +1,162 @@
+#include "audit/inspection.hpp"
+
+#include "packaging/requirement.hpp"
+
+namespace wg {
+namespace {
+
+void settle_build(const std::optional<Build>& named, const Target& target, Inspection& result) {
+    const Contents& contents = result.contents;
+    result.build = contents.build();
+    result.basis["build"] = result.build ? "read" : "unknown";
+    if (result.build && named && named->stack && !result.build->stack->overlaps(*named->stack)) {
+        result.notices.warn("mislabelled", fmt::format("its name says {}, but it holds a {} build",
+                                                       named->stack->label(), result.build->stack->label()));
+    } else if (result.build && named && named->stack &&
+               named->stack->version.size() > result.build->stack->version.size()) {
+        result.build->stack = named->stack;
+    }
+    if (!result.build && named && named->stack) {
+        result.build = named;
+        result.basis["build"] = named->is_default ? "data" : "name";
+    }
+    const bool read =
+        result.basis["build"] == "read" && (result.build->kernels.known() || !result.build->stack->is_gpu());
+    const auto version = Version::try_parse(contents.metadata.version);
+    const PackageFacts& facts = target.facts().packages;
+    if (result.build && !result.build->kernels.known() && version && contents.metadata.name == facts.anchor()) {
+        result.build->kernels = facts.kernels(*version, *result.build->stack, target.platform());
+    }
+    result.basis["architectures"] = result.build && result.build->kernels.known() ? "data" : "unknown";
+    if (read || (contents.deep && !result.build)) result.basis["architectures"] = result.basis["build"] = "read";
+}
+
+void settle_architectures(Inspection& result) {
+    const GpuCode code = result.contents.code();
+    const Kernels kernels = result.build.value_or(Build()).kernels;
+    for (const std::string& arch : kernels.native) (arch.starts_with("gfx") ? result.gfx : result.sass).push_back(arch);
+    result.ptx = kernels.ptx;
+    for (const auto* counts : {&code.sass, &code.gfx}) {
+        for (const std::string& arch : arches_of(*counts)) {
+            if (!has(kernels.native, arch)) result.partial.push_back(arch);
+        }
+    }
+    if (code.containers > 0) {
+        result.sass = arches_of(code.sass);
+        result.ptx = arches_of(code.ptx);
+        result.gfx = arches_of(code.gfx);
+    }
+    if (code.unread > 0)
+        result.notices.warn(
+            "unread-code",
+            fmt::format("{} entries of GPU code are of a kind that wheelguard does not know", code.unread));
+}
+
+void settle_libraries(const Target& target, Inspection& result) {
+    const Contents& contents = result.contents;
+    for (const std::string_view tag : split(contents.platform, '.')) {
+        const auto glibc = glibc_of_tag(tag);
+        if (glibc && (!result.claimed_glibc || glibc < result.claimed_glibc)) result.claimed_glibc = glibc;
+    }
+    const auto needed = contents.newest_needed("GLIBC");
+    if (needed && result.claimed_glibc && needed->series() > result.claimed_glibc) {
+        result.notices.warn("tag-understates", fmt::format("its symbols need glibc {}, but its tag claims {}",
+                                                           needed->text(), result.claimed_glibc->text()));
+    }
+    if (const auto floor = needed ? needed : result.claimed_glibc;
+        floor && target.platform().glibc && floor->series() > target.platform().glibc) {
+        result.verdict = Verdict::refuse("glibc-too-old", fmt::format("needs glibc {}, and the target has {}",
+                                                                      floor->text(), target.platform().glibc->text()));
+    }
+    for (const Library& library : contents.libraries) {
+        if (library.is_bundled()) result.duplicates[library.original_name()].push_back(library.path);
+    }
+    std::erase_if(result.duplicates, [](const auto& entry) { return entry.second.size() < 2; });
+    for (const auto& [name, paths] : result.duplicates)
+        result.notices.warn("duplicate-library", fmt::format("it bundles {} copies of {}", paths.size(), name));
+}
+
+using Section = std::map<std::string, std::string>;
+
+std::map<std::string, Section> sections_of(const Inspection& inspection) {
+    const Contents& contents = inspection.contents;
+    std::map<std::string, Section> sections;
+    Section& summary = sections["summary"];
+    summary = {{"name", contents.metadata.name},
+               {"version", contents.metadata.version},
+               {"build", inspection.build ? inspection.build->stack->label() : ""}};
+    if (contents.size > 0) sections["size"]["bytes"] = std::to_string(contents.size);
+    if (inspection.basis.at("architectures") != "unknown") {
+        sections["architectures"] = {{"sass", join(inspection.sass, " ")},
+                                     {"ptx", join(inspection.ptx, " ")},
+                                     {"gfx", join(inspection.gfx, " ")}};
+    }
+    if (inspection.basis.at("flags") != "unknown") sections["flags"] = contents.flags();
+    if (contents.size > 0) {
+        Section& bundled = sections["bundled"];
+        for (const Library& library : contents.libraries) {
+            if (!library.is_bundled()) continue;
+            std::string& versions = bundled[library.original_name()];
+            versions.append(versions.empty() ? "" : ", ")
+                .append(library.version().empty() ? "present" : library.version());
+        }
+    }
+    if (contents.deep) {
+        Section& needs = sections["needs"];
+        for (const std::string& name : contents.outside_needs()) needs[name] = "needed";
+        for (const char* family : {"GLIBC", "GLIBCXX"})
+            needs[family] = contents.newest_needed(family).value_or(Dotted()).text();
+        needs["C++ ABI"] = contents.cxx_abi();
+    }
+    if (!contents.platform.empty()) {
+        Section& dependencies = sections["dependencies"];
+        for (const std::string& text : contents.metadata.requires_dist) {
+            std::string& entry = dependencies[text.substr(0, text.find_first_of(" ([<>=!~;"))];
+            entry.append(entry.empty() ? "" : " | ").append(text);
+        }
+    }
+    return sections;
+}
+
+}  // namespace
+
+Inspection assess_contents(std::string subject, Contents contents, const std::optional<Build>& named,
+                           const Target& target) {
+    Inspection result{std::move(subject), std::move(contents)};
+    settle_build(named, target, result);
+    settle_architectures(result);
+    result.verdict.fit = result.basis["build"] == "read" ? Fit::any : Fit::unknown;
+    if (result.build) result.verdict = target.judge(*result.build);
+    settle_libraries(target, result);
+    for (const char* fact : {"glibc", "needs"}) result.basis[fact] = result.contents.deep ? "read" : "unknown";
+    result.basis["cxx_abi"] = result.contents.cxx_abi().empty() ? "unknown" : "read";
+    result.basis["flags"] = result.contents.flags().empty() ? "unknown" : "read";
+    result.basis["bundled"] = result.contents.size > 0 ? "read" : "unknown";
+    return result;
+}
+
+std::vector<Difference> compare(const Inspection& left, const Inspection& right, Strings& skipped) {
+    auto ours = sections_of(left);
+    auto theirs = sections_of(right);
+    std::vector<Difference> differences;
+    for (const char* name : {"summary", "architectures", "flags", "bundled", "needs", "dependencies", "size"}) {
+        if (!ours.contains(name) || !theirs.contains(name)) {
+            skipped.emplace_back(name);
+            continue;
+        }
+        Section keys = ours[name];
+        keys.insert(theirs[name].begin(), theirs[name].end());
+        for (const auto& [key, unused] : keys) {
+            // Builds record different sets of flags, and a build tree has hundreds more. Only shared ones tell
+            // anything.
+            const bool comparable = std::string_view(name) != "flags" ||
+                                    left.contents.size * right.contents.size != 0 ||
+                                    (ours[name].contains(key) && theirs[name].contains(key));
+            if (comparable && ours[name][key] != theirs[name][key])
+                differences.push_back({name, key, ours[name][key], theirs[name][key]});
+        }
+    }
+    return differences;
+}
+
+}  // namespace wg

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "compat/contents.hpp"
+#include "compat/target.hpp"
+
+namespace wg {
+
+/// A build's contents, with what data/ adds and how it fits the target.
+struct Inspection {
+    /// As the user named it.
+    std::string subject;
+    Contents contents;
+    std::optional<Build> build;
+    Strings sass;
+    Strings ptx;
+    Strings gfx;
+    /// Architectures that only a few of its kernels are built for.
+    Strings partial;
+    Verdict verdict;
+    std::optional<Dotted> claimed_glibc;
+    /// For each library that it needs, where this machine has it; empty if it does not.
+    std::map<std::string, std::string> needs;
+    /// The paths of each library that it bundles more than once.
+    std::map<std::string, Strings> duplicates;
+    /// For each fact: `read`, `name`, `data` or `unknown`.
+    std::map<std::string, std::string> basis;
+    Notices notices;
+};
+
+/// `named` is the build that the file's name and data/ suggest.
+Inspection assess_contents(std::string subject, Contents contents, const std::optional<Build>& named,
+                           const Target& target);
+
+/// One fact in which two builds differ. A side that lacks it is empty.
+struct Difference {
+    std::string section;
+    std::string key;
+    std::string left;
+    std::string right;
+};
+
+/// A section that is unknown on either side is not compared, and is added to `skipped`.
+std::vector<Difference> compare(const Inspection& left, const Inspection& right, Strings& skipped);
+
+}  // namespace wg

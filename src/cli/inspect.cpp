@@ -1,0 +1,44 @@
+#include "app/hosts.hpp"
+#include "app/inspecting.hpp"
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "report/inspection_report.hpp"
+
+namespace wg {
+
+int run_inspect(Invocation& invocation, const Strings& operands) {
+    if (operands.size() != 1) throw bad_input("inspect takes one wheel, URL, requirement, package or library");
+    const Settings& settings = invocation.settings();
+    const Target target(load_hosts(invocation), invocation.facts(), false);
+    const Inspection inspection = inspect(invocation, target, operands.front());
+    if (settings.flag("sbom") || settings.flag("json")) {
+        print(Stream::out,
+              (settings.flag("sbom") ? inspection_sbom(inspection) : inspection_json(inspection)).to_json());
+    } else {
+        TextPage page = page_for(Stream::out, invocation.variables());
+        write_target(page, target.hosts());
+        write_inspection(page, inspection);
+        print(Stream::out, page.text());
+    }
+    print_notices(invocation.notices(), invocation.variables());
+    print_notices(inspection.notices, invocation.variables());
+    return 0;
+}
+
+int run_diff(Invocation& invocation, const Strings& operands) {
+    if (operands.size() != 2) throw bad_input("diff takes two builds");
+    const Target target(load_hosts(invocation), invocation.facts(), false);
+    const Inspection left = inspect(invocation, target, operands[0]);
+    const Inspection right = inspect(invocation, target, operands[1]);
+    Strings skipped;
+    const std::vector<Difference> differences = compare(left, right, skipped);
+    TextPage page = page_for(Stream::out, invocation.variables());
+    write_differences(page, left, right, differences, skipped);
+    print(Stream::out, invocation.settings().flag("json")
+                           ? differences_json(left, right, differences, skipped).to_json()
+                           : page.text());
+    print_notices(invocation.notices(), invocation.variables());
+    return 0;
+}
+
+}  // namespace wg

@@ -1,0 +1,146 @@
+#include "inspect/readers.hpp"
+
+#include "binary/zip.hpp"
+#include "compat/build_files.hpp"
+#include "inspect/elf.hpp"
+#include "os/terminal.hpp"
+#include "packaging/name.hpp"
+
+namespace wg {
+namespace {
+
+constexpr uint64_t largest_small_file = 32 << 20;
+constexpr uint64_t largest_library = uint64_t{32} << 30;
+
+void open_library(FileSource& file, Library& library) {
+    // Some files with such a name are scripts for the linker.
+    if (is_elf(file)) library.elf = at_place(library.path, [&] { return read_elf(file, ElfDepth::everything); });
+}
+
+void list_tree(const std::string& parent, const std::string& folder, Strings& paths) {
+    for (const std::string& name : list_directory(parent + "/" + folder)) {
+        const std::string path = fmt::format("{}/{}", folder, name);
+        const std::string whole = fmt::format("{}/{}", parent, path);
+        if (!is_directory(whole)) {
+            paths.push_back(path);
+        } else if (read_link(whole).empty()) {
+            list_tree(parent, path, paths);
+        }
+    }
+}
+
+}  // namespace
+
+bool is_library_name(std::string_view path) {
+    const std::string_view name = after_last(path, '/');
+    return name.ends_with(".so") || Dotted::parse(after(name, ".so.")).has_value();
+}
+
+Contents read_wheel_contents(ByteSource& wheel, std::string_view filename) {
+    ZipArchive zip(wheel);
+    const std::vector<ZipMember> members = zip.members();
+    Contents contents;
+    contents.size = wheel.size();
+    contents.platform = before_last(after_last(filename, '-'), '.');
+    // By what is inside, since the file may have been renamed.
+    const auto metadata = std::ranges::find_if(members, [](const ZipMember& member) {
+        return after(member.name, "/") == "METADATA" && contains(member.name, ".dist-info/");
+    });
+    if (metadata == members.end()) throw bad_input("the wheel has no METADATA file");
+    contents.metadata = Metadata::parse(zip.read(*metadata, largest_small_file));
+    const Strings wanted = build_file_names(replace_all(contents.metadata.name, "-", "_"));
+    for (const ZipMember& member : members) {
+        if (has(wanted, member.name)) contents.files[member.name] = zip.read(member, largest_small_file);
+        if (is_library_name(member.name)) contents.libraries.push_back({member.name, member.size, {}});
+    }
+    return contents;
+}
+
+void open_wheel_libraries(ByteSource& wheel, const std::string& scratch, Contents& contents) {
+    ZipArchive zip(wheel);
+    uint64_t total = 0;
+    uint64_t done = 0;
+    for (const Library& library : contents.libraries) total += library.size;
+    Progress progress("reading the libraries");
+    for (const ZipMember& member : zip.members()) {
+        const auto library = std::ranges::find(contents.libraries, member.name, &Library::path);
+        if (library == contents.libraries.end()) continue;
+        if (member.size > largest_library)
+            throw bad_input(fmt::format("{} exceeds the limit of {} GB", member.name, largest_library >> 30));
+        const auto file = FileSource::temporary(scratch);
+        zip.stream(member, [&](std::string_view piece) {
+            file->append(piece);
+            progress.update(done += piece.size(), total);
+            return true;
+        });
+        open_library(*file, *library);
+    }
+    contents.deep = true;
+}
+
+std::vector<std::pair<std::string, std::string>> read_record(const std::string& dist_info) {
+    std::vector<std::pair<std::string, std::string>> entries;
+    const std::string text = try_read_file(dist_info + "/RECORD").value_or("");
+    for (const std::string_view line : words(text, "\r\n")) {
+        // The path may hold commas, and is then quoted. The hash and the size never do.
+        const std::string_view head = before_last(line, ',');
+        std::string_view path = before_last(head, ',');
+        if (path.size() > 1 && path.starts_with('"')) path = path.substr(1, path.size() - 2);
+        if (!path.empty()) entries.emplace_back(path, after_last(head, ','));
+    }
+    return entries;
+}
+
+Contents read_installed_contents(const std::string& parent, const std::string& module, const std::string& record,
+                                 bool deep) {
+    Contents contents;
+    const auto metadata = record.empty() ? std::nullopt : try_read_file(record + "/METADATA");
+    if (metadata) contents.metadata = at_place(record, [&] { return Metadata::parse(*metadata); });
+    if (!metadata) contents.metadata.name = normalize_name(module);
+    for (const std::string& name : build_file_names(module)) {
+        if (auto text = try_read_file(fmt::format("{}/{}", parent, name))) contents.files[name] = std::move(*text);
+    }
+    if (!metadata) contents.metadata.version = stated_version(contents.files);
+    if (!deep) return contents;
+
+    contents.deep = true;
+    const std::string wheel = try_read_file(record + "/WHEEL").value_or("");
+    contents.platform = after_last(trim(before(after(wheel, "Tag:"), "\n")), '-');
+    Strings paths;
+    for (auto& [path, hash] : read_record(record)) paths.push_back(std::move(path));
+    if (std::ranges::none_of(paths, is_library_name)) {
+        paths.clear();
+        for (const std::string& folder : {module, module + ".libs"}) list_tree(parent, folder, paths);
+    }
+    for (const std::string& path : paths) {
+        const std::string whole = fmt::format("{}/{}", parent, path);
+        contents.size += file_size(whole);
+        if (!is_library_name(path) || !exists(whole)) continue;
+        FileSource file(whole);
+        open_library(file, contents.libraries.emplace_back(Library{path, file.size(), {}}));
+    }
+    return contents;
+}
+
+Contents read_file_contents(const std::string& path) {
+    Contents contents;
+    FileSource file(path);
+    const std::string name(after_last(path, '/'));
+    contents.size = file.size();
+    contents.metadata.name = name;
+    if (is_elf(file)) {
+        contents.libraries.push_back({name, file.size(), read_elf(file, ElfDepth::everything)});
+        contents.metadata.name = contents.libraries.front().original_name();
+        contents.metadata.version = contents.libraries.front().version();
+        contents.deep = true;
+        return contents;
+    }
+    const std::string text = file.size() < largest_small_file && !is_library_name(path) ? read_text_file(path) : "";
+    if (!contains(text, ":BOOL=") && !contains(text, ":STRING="))
+        throw bad_input("it is not a wheel, an ELF library or a CMakeCache.txt");
+    contents.files[cmake_cache_name] = text;
+    contents.size = 0;
+    return contents;
+}
+
+}  // namespace wg

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "compat/contents.hpp"
+#include "os/files.hpp"
+
+// Reads the contents of things on disk, or behind a ByteSource. All throw on a malformed file, and name it.
+namespace wg {
+
+/// The directory and the small files.
+Contents read_wheel_contents(ByteSource& wheel, std::string_view filename);
+/// Adds what the libraries say. Each is unpacked in turn to a nameless file in `scratch`, so memory stays small.
+void open_wheel_libraries(ByteSource& wheel, const std::string& scratch, Contents& contents);
+
+/// A package's folder, such as `site-packages/torch`. `record` is its `.dist-info`, or empty.
+Contents read_installed_contents(const std::string& parent, const std::string& module, const std::string& record,
+                                 bool deep);
+/// A shared library, or a CMakeCache.txt.
+Contents read_file_contents(const std::string& path);
+
+/// The paths in a `.dist-info`'s RECORD, each with its hash.
+std::vector<std::pair<std::string, std::string>> read_record(const std::string& dist_info);
+bool is_library_name(std::string_view path);
+
+}  // namespace wg
