@@ -23,8 +23,9 @@ sources = files(
   'resolve/suggestions.cpp',
   'audit/audit.cpp', 'audit/inspection.cpp',
   'guard/guard.cpp', 'guard/pins.cpp',
-  'report/guard_files.cpp', 'report/host_report.cpp', 'report/inspection_report.cpp', 'report/install_plan.cpp',
-  'report/matrix_report.cpp', 'report/page.cpp', 'report/pylock.cpp', 'report/resolution_report.cpp',
+  'report/doctor_report.cpp', 'report/guard_files.cpp', 'report/host_report.cpp', 'report/inspection_report.cpp',
+  'report/install_plan.cpp', 'report/matrix_report.cpp', 'report/page.cpp', 'report/pylock.cpp',
+  'report/resolution_report.cpp',
   'os/files.cpp', 'os/process.cpp', 'os/terminal.cpp',
   'inspect/elf.cpp', 'inspect/readers.cpp',
   'cache/cache.cpp', 'cache/database.cpp',
@@ -32,18 +33,20 @@ sources = files(
   'index/archive_metadata.cpp', 'index/html_page.cpp', 'index/index_catalog.cpp', 'index/inspector.cpp',
   'index/json_page.cpp', 'index/layout.cpp', 'index/metadata_store.cpp', 'index/pages.cpp', 'index/remote_file.cpp',
   'index/torch_index.cpp',
-  'probe/amd.cpp', 'probe/hardware.cpp', 'probe/interpreter.cpp', 'probe/nvidia.cpp', 'probe/nvml.cpp',
-  'probe/pci.cpp', 'probe/root.cpp', 'probe/site_packages.cpp', 'probe/slurm.cpp', 'probe/software.cpp',
-  'app/checking.cpp', 'app/cluster.cpp', 'app/detection.cpp', 'app/guarded_install.cpp', 'app/hook.cpp',
-  'app/hook_variables.cpp', 'app/hosts.cpp', 'app/inspecting.cpp', 'app/install_choice.cpp',
+  'probe/amd.cpp', 'probe/hardware.cpp', 'probe/interpreter.cpp', 'probe/loader.cpp', 'probe/nvidia.cpp',
+  'probe/nvml.cpp', 'probe/pci.cpp', 'probe/root.cpp', 'probe/site_packages.cpp', 'probe/slurm.cpp',
+  'probe/software.cpp',
+  'doctor/libraries.cpp', 'doctor/machine.cpp', 'doctor/packages.cpp', 'doctor/patient.cpp', 'doctor/symbols.cpp',
+  'app/checking.cpp', 'app/cluster.cpp', 'app/detection.cpp', 'app/diagnosing.cpp', 'app/guarded_install.cpp',
+  'app/hook.cpp', 'app/hook_variables.cpp', 'app/hosts.cpp', 'app/inspecting.cpp', 'app/install_choice.cpp',
   'app/installed_catalog.cpp', 'app/installer.cpp', 'app/installer_line.cpp', 'app/invocation.cpp',
   'app/library.cpp', 'app/login_node.cpp', 'app/options.cpp', 'app/pip_config.cpp', 'app/requests.cpp',
   'app/resolving.cpp', 'app/settings.cpp', 'app/uv_config.cpp',
 )
 cli_sources = files(
   'cli/builds.cpp', 'cli/cache.cpp', 'cli/check.cpp', 'cli/commands.cpp', 'cli/console.cpp', 'cli/constraints.cpp',
-  'cli/hook.cpp', 'cli/host.cpp', 'cli/inspect.cpp', 'cli/lock.cpp', 'cli/main.cpp', 'cli/output_file.cpp',
-  'cli/parse.cpp', 'cli/resolve.cpp', 'cli/wrap.cpp',
+  'cli/doctor.cpp', 'cli/hook.cpp', 'cli/host.cpp', 'cli/inspect.cpp', 'cli/lock.cpp', 'cli/main.cpp',
+  'cli/output_file.cpp', 'cli/parse.cpp', 'cli/resolve.cpp', 'cli/wrap.cpp',
 )
 
 includes = include_directories('.', '../include')

@@ -161,7 +161,8 @@ private:
             return;
         } else if (name == "prerelease" && value == "allow") {
             line_.arguments.emplace_back("pre", "true");
-        } else if (find_option(name) != nullptr && !is_one_of(name, {"python", "upgrade", "upgrade-package"}) &&
+        } else if (find_option(name) != nullptr &&
+                   !is_one_of(name, {"python", "upgrade", "upgrade-package", "report"}) &&
                    (name != "root" || our_root || known.is_ours)) {
             line_.arguments.emplace_back(name, value);
         }

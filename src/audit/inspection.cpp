@@ -1,6 +1,6 @@
 #include "audit/inspection.hpp"
 
-#include "packaging/requirement.hpp"
+#include "compat/build_files.hpp"
 
 namespace wg {
 namespace {
@@ -41,7 +41,13 @@ void settle_architectures(Inspection& result) {
             if (!has(kernels.native, arch)) result.partial.push_back(arch);
         }
     }
-    if (code.containers > 0) {
+    // torch's header lists what every kernel is built for, which says more than all that any one is.
+    const auto stated = read_build(result.contents.files);
+    if (stated && stated->kernels.known()) {
+        for (const std::string& arch : arches_of(code.ptx)) {
+            if (!has(kernels.ptx, arch)) result.partial.push_back(replace_all(arch, "sm_", "compute_"));
+        }
+    } else if (code.containers > 0) {
         result.sass = arches_of(code.sass);
         result.ptx = arches_of(code.ptx);
         result.gfx = arches_of(code.gfx);

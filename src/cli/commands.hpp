@@ -31,6 +31,7 @@ int run_constraints(Invocation& invocation, const Strings& operands);
 int run_lock(Invocation& invocation, const Strings& operands);
 int run_inspect(Invocation& invocation, const Strings& operands);
 int run_diff(Invocation& invocation, const Strings& operands);
+int run_doctor(Invocation& invocation, const Strings& operands);
 int run_hook(Invocation& invocation, const Strings& operands);
 /// Takes the whole command line, which is the installer's to define.
 int run_installer(const Strings& words, const Variables& variables);

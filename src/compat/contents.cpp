@@ -51,8 +51,8 @@ Strings arches_of(const std::map<std::string, uint32_t>& counts) {
 std::string Library::original_name() const {
     const std::string_view stem = before(before(after_last(path, '/'), ".so"), ".dll");
     std::string name(stem);
-    // auditwheel adds eight digits of a hash, once for each time it ran.
-    while (name.size() > 9 && name[name.size() - 9] == '-' &&
+    // auditwheel adds eight digits of a hash, once for each time it ran. torchvision's own tool puts them after a dot.
+    while (name.size() > 9 && is_one_of(name.substr(name.size() - 9, 1), {"-", "."}) &&
            parse_number(std::string_view(name).substr(name.size() - 8), 16))
         name.resize(name.size() - 9);
     return name;
@@ -68,9 +68,14 @@ bool Library::is_bundled() const {
 }
 
 GpuCode Contents::code() const {
+    // A vendored library, such as NVIDIA's, serves more GPUs than the package's own code may.
+    const auto is_own = [](const Library& library) {
+        return library.elf && library.elf->code.containers > 0 && !contains(library.path, ".libs/");
+    };
+    const bool has_own = std::ranges::any_of(libraries, is_own);
     GpuCode all;
     for (const Library& library : libraries) {
-        if (!library.elf) continue;
+        if (!library.elf || (has_own && !is_own(library))) continue;
         const GpuCode& own = library.elf->code;
         for (const auto kind : {&GpuCode::sass, &GpuCode::ptx, &GpuCode::gfx}) {
             for (const auto& [arch, count] : own.*kind) (all.*kind)[arch] += count;

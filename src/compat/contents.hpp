@@ -55,7 +55,7 @@ struct Contents {
     [[nodiscard]] std::optional<Build> build() const;
     /// The recorded compiler and CMake settings.
     [[nodiscard]] std::map<std::string, std::string> flags() const;
-    /// That of all the libraries together.
+    /// That of the package's own libraries together, or if they have none, of those that it vendors.
     [[nodiscard]] GpuCode code() const;
     /// The highest version that any library needs of a family such as `GLIBC`, and that the package does not supply.
     [[nodiscard]] std::optional<Dotted> newest_needed(std::string_view family) const;

@@ -120,12 +120,16 @@ Gpu parse_gpu(std::string_view text, const HardwareFacts& facts) {
                     guess + (guess.empty() ? "" : " ") + "Any card can be named by its architecture: sm_86, gfx1100.");
 }
 
+std::string_view severity_name(Severity severity) {
+    constexpr std::array<std::string_view, 3> names = {"note", "warning", "error"};
+    return names.at(static_cast<size_t>(severity));
+}
+
 Value notices_to_json(const Notices& notices) {
-    constexpr std::array<std::string_view, 3> severities = {"note", "warning", "error"};
     Value list = Value::array();
     for (const Notice& notice : notices) {
         list.push(Value::object({{"code", notice.code},
-                                 {"severity", severities.at(static_cast<size_t>(notice.severity))},
+                                 {"severity", severity_name(notice.severity)},
                                  {"message", mask_logins(notice.message)}}));
     }
     return list;

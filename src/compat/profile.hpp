@@ -17,6 +17,7 @@ Gpu parse_gpu(std::string_view text, const HardwareFacts& facts);
 /// A dotted number, called `what` in the error.
 Dotted parse_dotted(std::string_view text, std::string_view what, std::string_view example);
 
+std::string_view severity_name(Severity severity);
 Value notices_to_json(const Notices& notices);
 
 }  // namespace wg

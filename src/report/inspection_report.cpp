@@ -23,7 +23,8 @@ std::string words_not_in(const std::string& text, const std::string& other) {
     Strings own = to_strings(words(text));
     const size_t count = own.size();
     std::erase_if(own, [theirs = words(other)](const std::string& word) { return has(theirs, word); });
-    return join(own, " ") + (own.size() < count ? " ..." : "");
+    if (own.size() < count) own.emplace_back("...");
+    return join(own, " ");
 }
 
 Value component(const Library& library) {

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "base/notice.hpp"
+
+namespace wg {
+
+/// Something wrong with an installed environment. The message holds the evidence.
+struct Finding {
+    std::string code;
+    Severity severity = Severity::error;
+    std::string message;
+    std::string fix;
+};
+
+using Findings = std::vector<Finding>;
+
+}  // namespace wg

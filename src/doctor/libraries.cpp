@@ -1,0 +1,253 @@
+// What `import torch` would load.
+#include "base/quoting.hpp"
+#include "doctor/patient.hpp"
+#include "inspect/elf.hpp"
+#include "inspect/readers.hpp"
+#include "probe/loader.hpp"
+
+namespace wg {
+namespace {
+
+using Object = Loader::Object;
+
+/// `cudnn` of `libcudnn_ops.so.9`.
+std::string software_of(std::string_view filename) {
+    const std::string name = lower(Library{std::string(filename)}.original_name());
+    return std::string(before(name.starts_with("lib") ? std::string_view(name).substr(3) : name, "_"));
+}
+
+/// A real driver is tens of megabytes and talks to the kernel. A stub's `cuInit` just returns error 34.
+bool is_stub(const Object& object) {
+    if (contains(real_path(object.path), "/stubs/")) return true;
+    FileSource file(object.path);
+    if (file.size() > (1 << 20) || has(read_imports(file), "ioctl")) return false;
+    const std::string code = file.read(0, file.size());
+    return contains(code, std::string_view("\xB8\x22\0\0\0", 5)) || contains(code, "\x40\x04\x80\x52");
+}
+
+class LibraryExam {
+public:
+    explicit LibraryExam(Patient& patient) : patient_(patient), loader_(patient.python, patient.variables) {}
+
+    void run(const Strings& extensions, const Strings& programs) {
+        first_of_torch_ = loader_.objects().size();
+        if (patient_.torch) import_torch();
+        for (const std::string& path : extensions) loader_.open(path);
+        for (const std::string& path : programs) loader_.open(absolute_path(path));
+        examine_missing();
+        examine_substitutes();
+        examine_versions();
+        examine_openmp();
+        examine_driver();
+    }
+
+private:
+    void import_torch() {
+        const std::string folder = patient_.torch->folder + "/" + patient_.anchor;
+        for (const std::string& name : list_directory(folder + "/lib"))
+            own_copies_[name] = fmt::format("{}/lib/{}", folder, name);
+        for (const std::string& root : patient_.site.path) {
+            for (const std::string& package : list_directory(root + "/nvidia")) {
+                const std::string libraries = fmt::format("{}/nvidia/{}/lib", root, package);
+                for (const std::string& name : list_directory(libraries))
+                    own_copies_.try_emplace(name, fmt::format("{}/{}", libraries, name));
+            }
+        }
+        loader_.open(folder + "/lib/libtorch_global_deps.so");
+        for (const std::string& name : list_directory(folder)) {
+            if (name.starts_with("_C.") && is_library_name(name)) loader_.open(fmt::format("{}/{}", folder, name));
+        }
+        for (const char* name : {"libtorch_python.so", "libtorch.so", "libtorch_cpu.so", "libtorch_cuda.so",
+                                 "libtorch_hip.so", "libc10.so"})
+            loader_.open(fmt::format("{}/lib/{}", folder, name));
+        // cuDNN is a small library that opens its parts by name when they are first used.
+        for (size_t i = 0; i < loader_.objects().size(); ++i) {
+            const Object& object = loader_.objects()[i];
+            for (const auto& [name, path] :
+                 object.name.starts_with("libcudnn.") ? own_copies_ : std::map<std::string, std::string>()) {
+                if (name.starts_with("libcudnn_")) loader_.open(name, &object);
+            }
+        }
+    }
+
+    /// How to stop `object` from being picked.
+    [[nodiscard]] std::string way_out(const Object& object, const std::string& module) const {
+        if (object.found_by == "LD_PRELOAD") return "unset LD_PRELOAD";
+        if (!module.empty()) return "module unload " + shell_quote(module);
+        const std::string folder(before_last(object.path, '/'));
+        if (object.found_by != "LD_LIBRARY_PATH")
+            return fmt::format("Remove {}, or take its folder out of the {}", object.path, object.found_by);
+        Strings rest = to_strings(words(patient_.variables["LD_LIBRARY_PATH"], ":"));
+        std::erase_if(rest, [&](const std::string& entry) { return absolute_path(entry) == folder; });
+        return rest.empty() ? "unset LD_LIBRARY_PATH" : "export LD_LIBRARY_PATH=" + shell_quote(join(rest, ":"));
+    }
+
+    void examine_missing() {
+        for (const auto& [path, cause] : loader_.broken())
+            patient_.report("broken-package", Severity::error, fmt::format("{}: {}", path, cause),
+                            patient_.reinstall({}));
+        Strings seen;
+        for (const auto& [name, needed_by] : loader_.missing()) {
+            // The driver is the host's matter, and torch itself falls back on the copies in nvidia's packages.
+            if (name.starts_with("libcuda.") || name.starts_with("libnvidia-") ||
+                (own_copies_.contains(name) && contains(own_copies_[name], "/nvidia/")) || has(seen, name))
+                continue;
+            if (own_copies_.contains(name) && loader_.broken().contains(own_copies_[name])) continue;
+            seen.push_back(name);
+            const std::string software = software_of(name);
+            const bool is_torchs = software.starts_with("cu") || software.starts_with("nv") ||
+                                   is_one_of(software, {"nccl", "torch", "c10"});
+            patient_.report("missing-library", Severity::error,
+                            fmt::format("{} needs {}, which the loader would not find", needed_by->path, name),
+                            is_torchs ? patient_.reinstall({})
+                                      : fmt::format("Install the system package that has {}{}", name,
+                                                    software == "gomp" ? ": apt-get install libgomp1" : ""));
+        }
+    }
+
+    /// A symbol that the process needs, that the wheel's copy has and the substitute lacks.
+    [[nodiscard]] std::string lost_symbol(const Object& substitute, const std::string& own) const {
+        for (const Object& user : loader_.objects()) {
+            if (!has(user.elf.needed, substitute.name) && !has(user.elf.needed, substitute.elf.soname)) continue;
+            FileSource user_file(user.path);
+            FileSource substitute_file(substitute.path);
+            FileSource own_file(own);
+            Strings lacking = read_imports(user_file);
+            remove_exported(substitute_file, lacking);
+            Strings elsewhere = lacking;
+            remove_exported(own_file, elsewhere);
+            const auto lost = std::ranges::find_if(
+                lacking, [&](const std::string& symbol) { return !std::ranges::binary_search(elsewhere, symbol); });
+            if (lost != lacking.end())
+                return fmt::format(", and lacks {}, which {} needs", *lost, after_last(user.path, '/'));
+        }
+        return {};
+    }
+
+    void examine_substitutes() {
+        Strings reported;
+        for (const Object& object : loader_.objects()) {
+            const auto own = own_copies_.find(object.found_by == "LD_PRELOAD" ? object.elf.soname : object.name);
+            if (own == own_copies_.end() || !object.found_by.starts_with("LD_") ||
+                real_path(own->second) == real_path(object.path))
+                continue;
+            const std::string software = software_of(own->first);
+            const std::string key = software + std::string(before_last(object.path, '/'));
+            if (has(reported, key)) continue;
+            reported.push_back(key);
+            const std::string lost = loader_.broken().contains(own->second) ? "" : lost_symbol(object, own->second);
+            std::string module = patient_.module_behind(object.path, software);
+            if (module.empty()) module = patient_.module_behind(object.path, "cuda");
+            // torch refuses a cuDNN older than its own, which shows in no symbol.
+            patient_.report("library-shadowed",
+                            !lost.empty() || software == "cudnn" ? Severity::error : Severity::warning,
+                            fmt::format("{}{} would be loaded through {} in place of the environment's own {}{}",
+                                        real_path(object.path), module.empty() ? "" : ", of module " + module + ",",
+                                        object.found_by, own->second, lost),
+                            way_out(object, module));
+        }
+    }
+
+    void examine_versions() {
+        Strings reported;
+        for (const Object& user : loader_.objects()) {
+            for (const std::string& version : user.elf.needed_versions) {
+                const std::string family(before(version, "_"));
+                const auto number = Dotted::parse(after(version, "_"));
+                if (!number || !is_one_of(family, {"GLIBC", "GLIBCXX", "CXXABI"}) ||
+                    has(reported, family == "GLIBC" ? "libc" : "libstdc++"))
+                    continue;
+                const std::string soname = family == "GLIBC" ? "libc.so.6" : "libstdc++.so.6";
+                const auto provider = std::ranges::find(loader_.objects(), soname,
+                                                        [](const Object& object) { return object.elf.soname; });
+                const auto glibc = patient_.target.platform().glibc;
+                const bool is_environments =
+                    user.path.starts_with(patient_.torch ? patient_.torch->folder : "/nothing");
+                if (family == "GLIBC" && is_environments && glibc && number->series() > glibc) {
+                    patient_.report(
+                        "glibc-too-old", Severity::error,
+                        fmt::format("{} needs {}, and the target has glibc {}", user.path, version, glibc->text()),
+                        "wheelguard pip install --force-reinstall " + patient_.anchor);
+                    reported.emplace_back("libc");
+                } else if (family != "GLIBC" && provider != loader_.objects().end() &&
+                           !has(provider->elf.defined_versions, version)) {
+                    patient_.report(
+                        "libstdcxx-too-old", Severity::error,
+                        fmt::format("{} needs {}, which {} does not have", user.path, version, provider->path),
+                        provider->found_by.starts_with("LD_")
+                            ? way_out(*provider, patient_.module_behind(provider->path, "gcc"))
+                            : "Load a newer gcc module, or install a newer libstdc++");
+                    reported.emplace_back("libstdc++");
+                }
+            }
+        }
+    }
+
+    void examine_openmp() {
+        Strings runtimes;
+        for (const Object& object : loader_.objects()) {
+            if (is_one_of(software_of(after_last(object.path, '/')), {"gomp", "omp", "iomp5"}))
+                add_once(runtimes, object.path);
+        }
+        const bool pinned = !patient_.variables.first_of({"GOMP_CPU_AFFINITY", "OMP_PROC_BIND"}).empty();
+        // A renamed copy cannot stand in for the system's, so a program built with -fopenmp gets both.
+        const bool renamed = runtimes.size() == 1 && contains(after_last(runtimes.front(), '/'), "libgomp-");
+        const Object* system = pinned && renamed ? loader_.open("libgomp.so.1") : nullptr;
+        if (system != nullptr) add_once(runtimes, system->path);
+        if (runtimes.size() < 2) return;
+        patient_.report(
+            "two-openmp", Severity::warning,
+            fmt::format("{} OpenMP runtimes would be loaded{}: {}{}", runtimes.size(),
+                        system == nullptr ? "" : " by a program that also uses OpenMP itself", in_words(runtimes),
+                        pinned ? ". With GOMP_CPU_AFFINITY or OMP_PROC_BIND set, that can leave one thread" : ""),
+            pinned ? "unset GOMP_CPU_AFFINITY OMP_PROC_BIND"
+                   : "Link against torch's copy, or build torch against the system's");
+    }
+
+    void examine_driver() {
+        if (patient_.build && patient_.build->stack && patient_.build->stack->runtime != Runtime::cuda) return;
+        const Object* library = loader_.open(
+            "libcuda.so.1", loader_.objects().size() > first_of_torch_ ? &loader_.objects()[first_of_torch_] : nullptr);
+        if (library == nullptr) return;
+        const Host& host = patient_.target.hosts().front();
+        const std::string path = real_path(library->path);
+        const auto version = Dotted::parse(after(after_last(path, '/'), "libcuda.so."));
+        if (is_stub(*library)) {
+            patient_.report(
+                "stub-libcuda", Severity::error,
+                fmt::format(
+                    "{}, found through {}, is a stub for linking, not the driver: torch will fall back to the CPU",
+                    library->path, library->found_by),
+                way_out(*library, {}));
+        } else if (version && (*version)[0] > 1 && host.driver && version != host.driver &&
+                   library->found_by.starts_with("LD_") && !(contains(path, "compat") && version > host.driver) &&
+                   !host.wsl) {
+            std::erase_if(patient_.findings,
+                          [](const Finding& finding) { return finding.code == "driver-library-mismatch"; });
+            patient_.report("driver-library-mismatch", Severity::error,
+                            fmt::format("{}, found through {}, is not of the kernel's driver, {}", path,
+                                        library->found_by, host.driver->text()),
+                            way_out(*library, {}));
+        }
+    }
+
+    Patient& patient_;
+    Loader loader_;
+    size_t first_of_torch_ = 0;
+    /// The libraries that torch and nvidia's packages bring, by file name.
+    std::map<std::string, std::string> own_copies_;
+};
+
+}  // namespace
+
+void examine_libraries(Patient& patient, const Strings& programs) {
+    const Strings extensions = examine_symbols(patient);
+    try {
+        LibraryExam(patient).run(extensions, programs);
+    } catch (const Error& error) {
+        patient.report("broken-package", Severity::error, fmt::format("a library cannot be read: {}", error.what()),
+                       patient.reinstall({}));
+    }
+}
+
+}  // namespace wg

@@ -1,0 +1,138 @@
+// Whether compiled extensions can bind to the installed torch. Labels can be wrong, and symbols cannot.
+#include <cxxabi.h>
+
+#include <memory>
+
+#include "doctor/patient.hpp"
+#include "inspect/elf.hpp"
+#include "inspect/readers.hpp"
+
+namespace wg {
+namespace {
+
+struct Extension {
+    const Distribution* owner;
+    std::string path;
+    Strings imports;
+};
+
+bool is_torchs_library(std::string_view name) {
+    return name.starts_with("libtorch") || name.starts_with("libc10");
+}
+
+/// By the outermost name: a template from elsewhere may merely have a tensor among its arguments.
+bool is_torchs_symbol(std::string_view symbol) {
+    const std::string_view name = symbol.substr(std::min(symbol.find_first_of("0123456789"), symbol.size()));
+    const bool in_namespace = name.starts_with("3c10") || name.starts_with("2at") || name.starts_with("5torch") ||
+                              name.starts_with("6caffe2");
+    return (symbol.starts_with("_Z") && !symbol.starts_with("_ZNS") && in_namespace) ||
+           symbol.starts_with("aoti_torch_");
+}
+
+std::string demangled(const std::string& symbol) {
+    const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
+                                                      std::free);
+    return text ? fmt::format("{} ({})", before(text.get(), "("), symbol) : symbol;
+}
+
+void remove_defined_in(const std::string& path, Strings& symbols) try {
+    FileSource file(path);
+    remove_exported(file, symbols);
+} catch (const Error&) {
+    return;  // The loader's check reports it.
+}
+
+std::vector<Extension> find_extensions(Patient& patient) {
+    std::vector<Extension> extensions;
+    for (const Distribution& distribution : patient.site.distributions) {
+        const Role role = patient.target.facts().packages.rule(distribution.name).role;
+        if (role == Role::anchor || role == Role::runtime || patient.site.find(distribution.name) != &distribution)
+            continue;
+        for (const auto& [name, hash] : patient.files[distribution.info]) {
+            const std::string path = distribution.folder + "/" + name;
+            try {
+                if (!is_library_name(name) || !exists(path)) continue;
+                FileSource file(path);
+                if (!is_elf(file) && role == Role::ordinary) continue;
+                const Strings needed = read_elf(file, ElfDepth::linkage).needed;
+                // An extension may leave torch out of its needs, and count on the import of torch before its own.
+                constexpr uint64_t cheap_to_read = 4 << 20;
+                if (std::ranges::none_of(needed, is_torchs_library) && role == Role::ordinary &&
+                    file.size() > cheap_to_read)
+                    continue;
+                Strings imports = read_imports(file);
+                std::erase_if(imports, [](const std::string& symbol) { return !is_torchs_symbol(symbol); });
+                if (!imports.empty() || std::ranges::any_of(needed, is_torchs_library))
+                    extensions.push_back({&distribution, path, std::move(imports)});
+            } catch (const Error& error) {
+                patient.report("broken-package", role == Role::ordinary ? Severity::warning : Severity::error,
+                               fmt::format("{}: {}", path, error.what()),
+                               "pip install --force-reinstall --no-deps " + distribution.name);
+            }
+        }
+    }
+    return extensions;
+}
+
+/// Whether torch has the same function for the other spelling of `std::string`.
+bool differs_by_abi(const std::string& symbol, const std::string& libraries) {
+    const bool new_abi = contains(symbol, "cxx11");
+    if (!new_abi && !contains(symbol, "Ss")) return false;
+    for (const char* name : {"/libc10.so", "/libtorch_cpu.so", "/libtorch.so"}) {
+        try {
+            FileSource file(libraries + name);
+            const std::string abi = read_elf(file, ElfDepth::everything).cxx_abi;
+            if (!abi.empty()) return (abi == "cxx11") != new_abi;
+        } catch (const Error&) {
+            continue;
+        }
+    }
+    return true;
+}
+
+}  // namespace
+
+Strings examine_symbols(Patient& patient) {
+    const std::vector<Extension> extensions = find_extensions(patient);
+    if (!patient.torch) return {};
+    Strings paths;
+    Strings undefined;
+    for (const Extension& extension : extensions) {
+        paths.push_back(extension.path);
+        append(undefined, extension.imports);
+        patient.has_extensions |= !patient.target.facts().packages.rule(extension.owner->name).on_torch_index;
+    }
+    std::ranges::sort(undefined);
+    undefined.erase(std::ranges::unique(undefined).begin(), undefined.end());
+    const std::string libraries = fmt::format("{}/{}/lib", patient.torch->folder, patient.anchor);
+    for (const std::string& name : list_directory(libraries))
+        remove_defined_in(fmt::format("{}/{}", libraries, name), undefined);
+    for (const std::string& path : paths) remove_defined_in(path, undefined);
+
+    for (const Extension& extension : extensions) {
+        Strings lacking;
+        std::ranges::set_intersection(extension.imports, undefined, std::back_inserter(lacking));
+        if (lacking.empty()) continue;
+        const auto by_abi =
+            std::ranges::find_if(lacking, [&](const std::string& symbol) { return differs_by_abi(symbol, libraries); });
+        const std::string& example = by_abi == lacking.end() ? lacking.front() : *by_abi;
+        const std::string cause = by_abi == lacking.end()
+                                      ? "another version or build of torch"
+                                      : fmt::format("the {} C++ ABI, whatever its label says",
+                                                    contains(example, "cxx11") ? "new (cxx11)" : "old (pre-cxx11)");
+        const std::string& name = extension.owner->name;
+        patient.report(
+            by_abi == lacking.end() ? "undefined-symbol" : "mixed-abi", Severity::error,
+            fmt::format("{} {} was built for {}: {} needs {}, which {} does not have", name,
+                        extension.owner->version.text(), cause, after_last(extension.path, '/'), demangled(example),
+                        patient.torch_title()),
+            patient.target.facts().packages.rule(name).on_torch_index
+                ? patient.reinstall({name})
+                : fmt::format(
+                      "pip install --force-reinstall --no-deps --no-cache-dir --no-build-isolation --no-binary {0} {0}",
+                      name));
+    }
+    return paths;
+}
+
+}  // namespace wg

@@ -1,0 +1,63 @@
+#include "report/doctor_report.hpp"
+
+#include "base/quoting.hpp"
+#include "compat/profile.hpp"
+
+namespace wg {
+namespace {
+
+/// Only where it stands alone, so that the user "al" leaves "install" as it is.
+std::string replace_word(std::string_view text, std::string_view word, std::string_view replacement) {
+    std::string result;
+    while (!word.empty() && contains(text, word)) {
+        const std::string_view head = before(text, word);
+        text = after(text, word);
+        const bool alone = (head.empty() || !is_alnum(head.back())) && (text.empty() || !is_alnum(text.front()));
+        result.append(head).append(alone ? replacement : word);
+    }
+    return result.append(text);
+}
+
+}  // namespace
+
+Value diagnosis_json(const Diagnosis& diagnosis) {
+    Value findings = Value::array();
+    for (const Finding& finding : diagnosis.findings) {
+        findings.push(Value::object({{"code", finding.code},
+                                     {"severity", severity_name(finding.severity)},
+                                     {"message", mask_logins(finding.message)},
+                                     {"fix", Value::text_or_null(mask_logins(finding.fix))}}));
+    }
+    return Value::object({{"schema", 1},
+                          {"host", write_profile(diagnosis.host)},
+                          {"python", diagnosis.python},
+                          {"packages", diagnosis.packages},
+                          {"findings", findings}});
+}
+
+void write_diagnosis(TextPage& page, const Diagnosis& diagnosis) {
+    page.line({{"Target    ", Colour::bold}, diagnosis.host.summary()})
+        .line({{"Python    ", Colour::bold}, diagnosis.python});
+    if (!diagnosis.packages.empty()) page.line({{"Packages  ", Colour::bold}, join(diagnosis.packages, ", ")});
+    for (const Finding& finding : diagnosis.findings) {
+        page.line().notice({finding.code, fmt::format("{} [{}]", finding.message, finding.code), finding.severity});
+        if (!finding.fix.empty()) page.line({"  fix: ", {finding.fix, Colour::bold}});
+    }
+    if (diagnosis.findings.empty() || diagnosis.findings.front().severity == Severity::note)
+        page.line().line({{"No problem was found.", Colour::green}});
+}
+
+std::string diagnosis_markdown(const Diagnosis& diagnosis, const Identity& identity) {
+    TextPage page({});
+    write_diagnosis(page, diagnosis);
+    std::string text = identity.home.size() > 1 ? replace_word(page.text(), identity.home, "~") : page.text();
+    for (const std::string_view node : {std::string_view(identity.node), before(identity.node, ".")})
+        text = replace_word(text, node, "HOST");
+    text = replace_word(replace_word(text, identity.user, "USER"), after_last(identity.home, '/'), "USER");
+    // Indented, since no text can end such a block as it could a fence.
+    std::string markdown = "### wheelguard doctor\n\n";
+    for (const std::string_view line : lines(text)) markdown += line.empty() ? "\n" : fmt::format("    {}\n", line);
+    return markdown;
+}
+
+}  // namespace wg

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "audit/finding.hpp"
+#include "base/value.hpp"
+#include "compat/host.hpp"
+#include "report/page.hpp"
+
+namespace wg {
+
+struct Diagnosis {
+    Host host;
+    std::string python;
+    /// The packages that have to do with GPUs, each with its version.
+    Strings packages;
+    /// The worst first.
+    Findings findings;
+};
+
+Value diagnosis_json(const Diagnosis& diagnosis);
+void write_diagnosis(TextPage& page, const Diagnosis& diagnosis);
+
+/// What must not appear in a public report.
+struct Identity {
+    std::string home;
+    std::string user;
+    std::string node;
+};
+
+std::string diagnosis_markdown(const Diagnosis& diagnosis, const Identity& identity);
+
+}  // namespace wg

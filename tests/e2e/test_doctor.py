@@ -1,0 +1,214 @@
+"""Environments of real ELF files, each broken in one way that people have reported."""
+
+import re
+import socket
+
+import pytest
+from binaries import compile_library
+from harness import PYTHON
+from small_index import metadata_text, torch_version_file
+
+H100 = ["--gpu", "h100", "--driver", "570.124.06"]
+ERROR = "#include <string>\nnamespace c10 { struct Error { Error(std::string); }; }\n"
+DEFINES_ERROR = ERROR + "c10::Error::Error(std::string) {}"
+USES_ERROR = ERROR + 'void fail() { throw c10::Error("x"); }'
+
+
+class Environment:
+    def __init__(self, wg):
+        self.wg = wg
+        self.site = wg.activate()
+        self.lib = self.site / "torch/lib"
+
+    def package(self, name, version, files=(), site=None):
+        info = (site or self.site) / f"{name.replace('-', '_')}-{version}.dist-info"
+        self.wg.write(info / "METADATA", metadata_text(name, version))
+        self.wg.write(info / "RECORD", "".join(f"{path},sha256={name}{version},1\n" for path in files))
+
+    def torch(self, version="2.6.0+cu126", abi=1, needs=(), site=None, **options):
+        site = site or self.site
+        self.wg.write(site / "torch/__init__.py", "raise SystemExit('doctor must not import torch')")
+        self.wg.write(site / "torch/version.py", torch_version_file(version, version.split("+")[1]))
+        c10 = compile_library(site / "torch/lib/libc10.so", DEFINES_ERROR, f"-D_GLIBCXX_USE_CXX11_ABI={abi}")
+        compile_library(site / "torch/lib/libtorch_global_deps.so", needs=[c10, *needs], **(options or {"runpath": "$ORIGIN"}))
+        self.package("torch", version, ["torch/__init__.py"], site)
+
+    def extension(self, name, version, source, *flags):
+        compile_library(self.site / f"{name}_cuda.abi3.so", source, *flags, needs=[self.lib / "libc10.so"])
+        self.package(name, version, [f"{name}_cuda.abi3.so"])
+
+    def findings(self, *flags, **variables):
+        run = self.wg("doctor", "--json", *(flags or H100), env=variables)
+        found = {entry["code"]: entry for entry in run.json["findings"] if entry["severity"] != "note"}
+        assert run.status == int(any(entry["severity"] == "error" for entry in found.values()))
+        assert all(entry["fix"] for entry in found.values())
+        return {code: f"{entry['message']} | {entry['fix']}" for code, entry in found.items()}
+
+
+@pytest.fixture
+def env(wg):
+    return Environment(wg)
+
+
+def test_a_healthy_environment(env):
+    assert env.findings() == {}
+    env.torch()
+    env.extension("fast", "1.0", USES_ERROR)
+    assert env.findings() == env.findings("--gpu", "none") == {}
+
+
+@pytest.mark.parametrize(
+    "version, flags, code, fix",
+    [
+        ("2.6.0+rocm6.1", H100, "wrong-vendor", "torch==2.6.0"),
+        ("2.6.0+cpu", H100, "cpu-only", "torch==2.6.0"),
+        ("2.6.0+cu126", ["--gpu", "a100", "--driver", "470.57"], "driver-too-old", "torch==2.6.0+cu118"),
+        ("2.6.0+cu126", ["--gpu", "5090", "--driver", "570.1"], "no-kernels", "torch==2.7.0+cu128"),
+        ("2.10.0+cu130", ["--gpu", "sm_130", "--driver", "600.1"], "jit", "--upgrade torch"),
+    ],
+)
+def test_a_build_that_does_not_suit_the_machine(env, version, flags, code, fix):
+    env.torch(version)
+    assert fix in env.findings(*flags)[code]
+
+
+@pytest.mark.parametrize("torch_abi, said", [(0, "new (cxx11)"), (1, "old (pre-cxx11)")])
+def test_an_extension_of_the_other_abi_whatever_its_label(env, torch_abi, said):
+    env.torch(abi=torch_abi)
+    label = f"2.8.2+cu12torch2.6cxx11abi{bool(torch_abi)}"
+    env.extension("flash-attn", label, USES_ERROR, f"-D_GLIBCXX_USE_CXX11_ABI={1 - torch_abi}")
+    finding = env.findings()["mixed-abi"]
+    assert said in finding and "c10::Error::Error" in finding
+
+
+def test_packages_of_other_versions_and_stacks(env):
+    env.torch("2.2.2+cu121")
+    env.package("numpy", "2.0.0")
+    env.package("torchvision", "0.17.2+cpu")
+    env.extension("old", "1.0", "namespace at { void gone(int); } void f() { at::gone(1); }")
+    found = env.findings()
+    assert "numpy<2" in found["out-of-bounds"] and "torchvision" in found["mixed-stacks"] and "at::gone" in found["undefined-symbol"]
+
+
+@pytest.mark.parametrize(
+    "first, second, path",
+    [("onnxruntime", "onnxruntime-gpu", "onnxruntime/__init__.py"), ("nvidia-nccl-cu11", "nvidia-nccl-cu12", "nvidia/nccl/lib/libnccl.so.2")],
+)
+def test_packages_that_overwrite_each_other(env, first, second, path):
+    env.torch()
+    for name in (first, second):
+        env.package(name, "1.23.2", [path, "nvidia/__init__.py"])
+    env.package("nvidia-cublas-cu12", "12.6", ["nvidia/__init__.py"])
+    run = env.wg("doctor", "--json", *H100)
+    (finding,) = [entry for entry in run.json["findings"] if entry["code"] == "files-overwritten"]
+    assert path in finding["message"] and finding["fix"].endswith(f"{second}==1.23.2")
+
+
+def test_a_modules_torch(env, wg):
+    env.torch("2.5.1+cu121", site=wg.home / "apps/PyTorch/2.5.1")
+    module = {"PYTHONPATH": str(wg.home / "apps/PyTorch/2.5.1"), "LOADEDMODULES": "GCC/12:PyTorch/2.5.1"}
+    assert "torchrun" in env.findings(**module)["torch-from-module"]
+    env.torch()
+    assert "module unload PyTorch/2.5.1" in env.findings(**module)["import-shadowed"]
+
+
+def test_the_user_sites_torch(env, wg):
+    config = wg.home / "venv/pyvenv.cfg"
+    config.write_text(config.read_text().replace("packages = false", "packages = true"))
+    env.torch("2.13.0+cpu", site=wg.home / f".local/lib/python{PYTHON}/site-packages")
+    env.torch("2.13.0+rocm7.2", site=wg.home / "application")
+    wg.write(f".local/lib/python{PYTHON}/site-packages/later.pth", str(wg.home / "application"))
+    found = env.findings("--gpu", "gfx1151")
+    assert "PYTHONNOUSERSITE=1" in found["import-shadowed"] and "cpu-only" in found
+
+
+@pytest.mark.parametrize("variable", ["LD_LIBRARY_PATH", "LD_PRELOAD"])
+def test_a_stub_libcuda(env, wg, variable):
+    env.torch()
+    stub = compile_library(wg.home / "cuda/libcuda.so.1", 'extern "C" int cuInit(int) { return 34; }')
+    assert f"unset {variable}" in env.findings(**{variable: str(stub if variable == "LD_PRELOAD" else stub.parent)})["stub-libcuda"]
+
+
+def test_a_libcuda_of_another_driver(env, wg):
+    env.torch()
+    real = compile_library(wg.home / "old/libcuda.so.535.54.03", 'extern "C" int cuInit(int) { return 0; }', soname="libcuda.so.1")
+    (real.parent / "libcuda.so.1").symlink_to(real)
+    assert set(env.findings(LD_LIBRARY_PATH=str(real.parent))) == {"driver-library-mismatch"}
+
+
+def test_what_keeps_the_gpu_out_of_reach(env, wg, data):
+    env.torch()
+    assert "unset CUDA_VISIBLE_DEVICES" in env.findings(CUDA_VISIBLE_DEVICES="")["gpus-hidden"]
+    for name, code in [("container-without-gpu-access", "container-without-gpu"), ("driver-library-mismatch",) * 2, ("nvidia-card-nouveau", "no-driver")]:
+        wg.call("python", "-B", data / "hosts/make_root.py", name, name)
+        assert code in env.findings("--root", name)
+
+
+@pytest.mark.parametrize("tag", ["runpath", "rpath"])
+def test_a_modules_library_wins_exactly_when_the_real_loader_lets_it(env, wg, tag):
+    own = compile_library(env.site / "nvidia/nvjitlink/lib/libnvJitLink.so.12", 'extern "C" void addData_12_1() {}')
+    user = 'extern "C" void addData_12_1(); void f() { addData_12_1(); }'
+    paths = {tag: "$ORIGIN/../../nvjitlink/lib"}
+    sparse = compile_library(env.site / "nvidia/cusparse/lib/libcusparse.so.12", user, needs=[own], **paths)
+    env.torch(needs=[sparse], runpath="$ORIGIN:$ORIGIN/../../nvidia/cusparse/lib")
+    system = compile_library(wg.home / "apps/cuda/12.0/lib64/libnvJitLink.so.12")
+    variables = {"LD_LIBRARY_PATH": f"{system.parent}:", "LOADEDMODULES": "cuda/12.0"}
+    load = f"import ctypes; ctypes.CDLL('{env.lib}/libtorch_global_deps.so')"
+    really = wg.call("python", "-c", load, env=variables).status != 0
+    found = env.findings(**variables)
+    assert really == (tag == "runpath") == ("library-shadowed" in found)
+    assert not really or ("addData_12_1" in found["library-shadowed"] and "module unload cuda/12.0" in found["library-shadowed"])
+
+
+def test_a_sites_cudnn_even_where_only_its_parts_are_replaced(env, wg):
+    compile_library(env.lib / "libcudnn_ops_infer.so.8")
+    env.torch(needs=[compile_library(env.lib / "libcudnn.so.8", runpath="$ORIGIN")], rpath="$ORIGIN")
+    site = compile_library(wg.home / "cudnn-8.0.3/libcudnn_ops_infer.so.8")
+    finding = env.findings(LD_LIBRARY_PATH=f"{site.parent}:/other")["library-shadowed"]
+    assert str(site) in finding and finding.endswith("export LD_LIBRARY_PATH=/other")
+
+
+def test_a_missing_library_and_old_system_libraries(env, wg):
+    gone = compile_library(wg.home / "gone/libgomp-a34b3233.so.1")
+    env.torch(needs=[gone])
+    assert "libgomp-a34b3233.so.1" in env.findings()["missing-library"]
+    env.extension("new", "1", USES_ERROR + "\n#include <sys/random.h>\nlong g() { return getrandom(0, 0, 0); }")
+    assert "GLIBC_2.25" in env.findings(*H100, "--glibc", "2.17")["glibc-too-old"]
+    compile_library(env.lib / "libstdc++.so.6", "", "-nostdlib")
+    assert "libstdc++.so.6 does not have" in env.findings()["libstdcxx-too-old"]
+
+
+def test_two_openmp_runtimes(env, wg):
+    env.torch(needs=[compile_library(env.lib / "libgomp-a34b3233.so.1")])
+    assert env.findings() == {}
+    assert "GOMP_CPU_AFFINITY" in env.findings(GOMP_CPU_AFFINITY="0-3")["two-openmp"]
+    program = compile_library(wg.home / "program", "", "-fopenmp", needs=[env.lib / "libtorch_global_deps.so"])
+    assert "libgomp.so.1" in env.findings(*H100, program)["two-openmp"]
+
+
+def test_an_nvcc_of_another_cuda(env, wg):
+    env.torch()
+    wg.write("cuda/bin/nvcc", "#!/bin/sh\necho 'Cuda compilation tools, release 11.8, V11.8.89'\n")
+    assert "CUDA 11.8" in env.findings(CUDA_HOME=str(wg.home / "cuda"))["nvcc-mismatch"]
+
+
+def test_a_broken_package_is_a_finding(env):
+    env.torch()
+    (env.lib / "libc10.so").write_bytes((env.lib / "libc10.so").read_bytes()[:2000])
+    assert "libc10.so: it is not a valid ELF file" in env.findings()["broken-package"]
+
+
+@pytest.mark.parametrize("body, said", [("import time; time.sleep(60)", "within 1 s"), ("raise OSError('no kernel image')", "no kernel image")])
+def test_the_run_has_a_time_limit_and_shows_the_error(env, wg, body, said):
+    env.torch()
+    wg.write(env.site / "torch/__init__.py", body)
+    assert said in env.findings(*H100, "--run", "--run-timeout", "1")["run-failed"]
+
+
+def test_the_report_names_nobody(env, wg):
+    env.torch()
+    folder = compile_library(wg.home / f"alice/{socket.gethostname()}/stubs/libcuda.so.1").parent
+    variables = {"USER": "alice", "LD_LIBRARY_PATH": str(folder), "LOADEDMODULES": "cuda/12.6-https://me:s3cret@example.invalid/"}
+    report = wg("doctor", "--report", *H100, env=variables).out
+    assert "~/USER/HOST/stubs/libcuda.so.1" in report and report.startswith("### ")
+    assert not re.search(f"alice|s3cret|{wg.home}", report)
