@@ -59,7 +59,7 @@ std::optional<Build> build_of_tree(std::map<std::string, std::string> flags) {
 
 Strings build_file_names(const std::string& module) {
     return {module + "/version.py", module + "/include/ATen/cuda/CUDAConfig.h",
-            module + "/include/caffe2/core/macros.h"};
+            module + "/include/caffe2/core/macros.h", module + "/share/cmake/Torch/TorchConfig.cmake"};
 }
 
 std::string stated_version(const BuildFiles& files) {
@@ -74,6 +74,11 @@ std::map<std::string, std::string> read_flags(const BuildFiles& files) {
         if (contains(line, ", R\"")) value = before_last(after(value, "("), ')');
         if (trim(line).starts_with("{\"") && !trim(value).empty())
             flags[std::string(before(after(line, "\""), "\""))] = plain_switch(trim(value));
+    }
+    for (const std::string& text :
+         {flags.contains("CXX_FLAGS") ? flags["CXX_FLAGS"] : "", file_ending_in(files, "/TorchConfig.cmake")}) {
+        const std::string_view abi = after(text, "_GLIBCXX_USE_CXX11_ABI=").substr(0, 1);
+        if (is_one_of(abi, {"0", "1"})) flags["GLIBCXX_USE_CXX11_ABI"] = plain_switch(abi);
     }
     // `USE_CUDA:BOOL=ON`
     for (const std::string_view line : lines(file_ending_in(files, cmake_cache_name))) {

@@ -156,11 +156,8 @@ std::string Contents::cxx_abi() const {
             largest = &library;
     }
     // A library of the old ABI may hold parts of the new one from libstdc++, so the recorded flag comes first.
-    const auto recorded = read_flags(files);
-    const std::string_view flag = recorded.contains("CXX_FLAGS")
-                                      ? after(recorded.at("CXX_FLAGS"), "_GLIBCXX_USE_CXX11_ABI=")
-                                      : std::string_view();
-    if (!flag.empty()) return flag.starts_with('1') ? "cxx11" : "pre-cxx11";
+    const std::string flag = read_flags(files)["GLIBCXX_USE_CXX11_ABI"];
+    if (!flag.empty()) return flag == "ON" ? "cxx11" : "pre-cxx11";
     return largest == nullptr ? "" : largest->elf->cxx_abi;
 }
 

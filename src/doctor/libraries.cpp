@@ -54,6 +54,7 @@ private:
             }
         }
         loader_.open(folder + "/lib/libtorch_global_deps.so");
+        preload_as_torch_does(try_read_file(folder + "/__init__.py").value_or(""));
         for (const std::string& name : list_directory(folder)) {
             if (name.starts_with("_C.") && is_library_name(name)) loader_.open(fmt::format("{}/{}", folder, name));
         }
@@ -66,6 +67,18 @@ private:
             for (const auto& [name, path] :
                  object.name.starts_with("libcudnn.") ? own_copies_ : std::map<std::string, std::string>()) {
                 if (name.starts_with("libcudnn_")) loader_.open(name, &object);
+            }
+        }
+    }
+
+    /// A torch that looks at what it has mapped then opens nvidia's libraries by their paths, in the order in which
+    /// it lists their patterns. Those that were not loaded before are then safe from LD_LIBRARY_PATH.
+    void preload_as_torch_does(std::string_view source) {
+        if (!contains(source, "/proc/self/maps")) return;
+        for (const std::string_view text : split(source, '"')) {
+            if (!text.starts_with("lib") || !text.ends_with(".so.*[0-9]")) continue;
+            for (const auto& [name, path] : own_copies_) {
+                if (contains(path, "/nvidia/") && matches_pattern(std::string(text), name)) loader_.open(path);
             }
         }
     }

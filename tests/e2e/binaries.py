@@ -36,5 +36,7 @@ def hip_bundle(*targets):
 
 def packed(bundle):
     """As a version 3 CCOB, in a zstd frame of one raw block."""
-    frame = b"\x28\xb5\x2f\xfd\xa0" + struct.pack("<I", len(bundle)) + struct.pack("<I", len(bundle) << 3 | 1)[:3] + bundle
+    frame = (
+        b"\x28\xb5\x2f\xfd\xa0" + struct.pack("<I", len(bundle)) + struct.pack("<I", len(bundle) << 3 | 1)[:3] + bundle
+    )
     return b"CCOB" + struct.pack("<HHQQQ", 3, 1, 32 + len(frame), len(bundle), 0) + frame

@@ -65,12 +65,20 @@ def test_vllm_is_not_left_behind_by_a_rewritten_torch(wg, torch_index):
 def test_compound_tags_follow_torchs_version_stack_and_abi(wg, index, torch, abi):
     index.add_builds("torch", "2.6.0", "cu124", "cu118 cu124 cu126")
     index.add_builds("torch", "2.7.0", "cu126", "cu126")
-    for tag in ("cu12torch2.6cxx11abiFALSE", "cu12torch2.6cxx11abiTRUE", "cu11torch2.6cxx11abiFALSE", "cu12torch2.5cxx11abiTRUE"):
+    for tag in (
+        "cu12torch2.6cxx11abiFALSE",
+        "cu12torch2.6cxx11abiTRUE",
+        "cu11torch2.6cxx11abiFALSE",
+        "cu12torch2.5cxx11abiTRUE",
+    ):
         index.add("flash-attn", f"2.8+{tag}", ["torch"], tag=LINUX)
     for tag in ("pt26cu124", "pt26cu126", "pt25cu126"):
         index.add("torch-scatter", f"2.1+{tag}", tag=LINUX)
     run = wg.resolve(f"torch=={torch}", "flash-attn", "torch-scatter", *MIDDLE)
-    assert (run.versions["flash-attn"], run.versions["torch-scatter"]) == (f"2.8+cu12torch2.6cxx11abi{abi}", "2.1+pt26" + torch[6:])
+    assert (run.versions["flash-attn"], run.versions["torch-scatter"]) == (
+        f"2.8+cu12torch2.6cxx11abi{abi}",
+        "2.1+pt26" + torch[6:],
+    )
     assert wg.resolve("torch", "flash-attn", *MIDDLE).versions["torch"].startswith("2.6.0")
     assert wg("check", "torch==2.6.0+cu124", "flash-attn==2.8+cu12torch2.6cxx11abiTRUE", *MIDDLE).status == 1
 

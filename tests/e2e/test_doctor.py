@@ -30,7 +30,9 @@ class Environment:
         self.wg.write(site / "torch/__init__.py", "raise SystemExit('doctor must not import torch')")
         self.wg.write(site / "torch/version.py", torch_version_file(version, version.split("+")[1]))
         c10 = compile_library(site / "torch/lib/libc10.so", DEFINES_ERROR, f"-D_GLIBCXX_USE_CXX11_ABI={abi}")
-        compile_library(site / "torch/lib/libtorch_global_deps.so", needs=[c10, *needs], **(options or {"runpath": "$ORIGIN"}))
+        compile_library(
+            site / "torch/lib/libtorch_global_deps.so", needs=[c10, *needs], **(options or {"runpath": "$ORIGIN"})
+        )
         self.package("torch", version, ["torch/__init__.py"], site)
 
     def extension(self, name, version, source, *flags):
@@ -87,12 +89,19 @@ def test_packages_of_other_versions_and_stacks(env):
     env.package("torchvision", "0.17.2+cpu")
     env.extension("old", "1.0", "namespace at { void gone(int); } void f() { at::gone(1); }")
     found = env.findings()
-    assert "numpy<2" in found["out-of-bounds"] and "torchvision" in found["mixed-stacks"] and "at::gone" in found["undefined-symbol"]
+    assert (
+        "numpy<2" in found["out-of-bounds"]
+        and "torchvision" in found["mixed-stacks"]
+        and "at::gone" in found["undefined-symbol"]
+    )
 
 
 @pytest.mark.parametrize(
     "first, second, path",
-    [("onnxruntime", "onnxruntime-gpu", "onnxruntime/__init__.py"), ("nvidia-nccl-cu11", "nvidia-nccl-cu12", "nvidia/nccl/lib/libnccl.so.2")],
+    [
+        ("onnxruntime", "onnxruntime-gpu", "onnxruntime/__init__.py"),
+        ("nvidia-nccl-cu11", "nvidia-nccl-cu12", "nvidia/nccl/lib/libnccl.so.2"),
+    ],
 )
 def test_packages_that_overwrite_each_other(env, first, second, path):
     env.torch()
@@ -126,12 +135,17 @@ def test_the_user_sites_torch(env, wg):
 def test_a_stub_libcuda(env, wg, variable):
     env.torch()
     stub = compile_library(wg.home / "cuda/libcuda.so.1", 'extern "C" int cuInit(int) { return 34; }')
-    assert f"unset {variable}" in env.findings(**{variable: str(stub if variable == "LD_PRELOAD" else stub.parent)})["stub-libcuda"]
+    assert (
+        f"unset {variable}"
+        in env.findings(**{variable: str(stub if variable == "LD_PRELOAD" else stub.parent)})["stub-libcuda"]
+    )
 
 
 def test_a_libcuda_of_another_driver(env, wg):
     env.torch()
-    real = compile_library(wg.home / "old/libcuda.so.535.54.03", 'extern "C" int cuInit(int) { return 0; }', soname="libcuda.so.1")
+    real = compile_library(
+        wg.home / "old/libcuda.so.535.54.03", 'extern "C" int cuInit(int) { return 0; }', soname="libcuda.so.1"
+    )
     (real.parent / "libcuda.so.1").symlink_to(real)
     assert set(env.findings(LD_LIBRARY_PATH=str(real.parent))) == {"driver-library-mismatch"}
 
@@ -139,7 +153,11 @@ def test_a_libcuda_of_another_driver(env, wg):
 def test_what_keeps_the_gpu_out_of_reach(env, wg, data):
     env.torch()
     assert "unset CUDA_VISIBLE_DEVICES" in env.findings(CUDA_VISIBLE_DEVICES="")["gpus-hidden"]
-    for name, code in [("container-without-gpu-access", "container-without-gpu"), ("driver-library-mismatch",) * 2, ("nvidia-card-nouveau", "no-driver")]:
+    for name, code in [
+        ("container-without-gpu-access", "container-without-gpu"),
+        ("driver-library-mismatch",) * 2,
+        ("nvidia-card-nouveau", "no-driver"),
+    ]:
         wg.call("python", "-B", data / "hosts/make_root.py", name, name)
         assert code in env.findings("--root", name)
 
@@ -157,7 +175,19 @@ def test_a_modules_library_wins_exactly_when_the_real_loader_lets_it(env, wg, ta
     really = wg.call("python", "-c", load, env=variables).status != 0
     found = env.findings(**variables)
     assert really == (tag == "runpath") == ("library-shadowed" in found)
-    assert not really or ("addData_12_1" in found["library-shadowed"] and "module unload cuda/12.0" in found["library-shadowed"])
+    assert not really or (
+        "addData_12_1" in found["library-shadowed"] and "module unload cuda/12.0" in found["library-shadowed"]
+    )
+
+
+def test_a_library_that_torch_preloads_by_path_is_safe(env, wg):
+    own = compile_library(env.site / "nvidia/cu13/lib/libnvJitLink.so.13")
+    env.torch()
+    compile_library(env.lib / "libtorch_cuda.so", needs=[own], runpath=str(own.parent))
+    other = compile_library(wg.home / "cuda/libnvJitLink.so.13").parent
+    assert "library-shadowed" in env.findings(LD_LIBRARY_PATH=str(other))
+    wg.write(env.site / "torch/__init__.py", 'patterns, maps = ["libnvJitLink.so.*[0-9]"], "/proc/self/maps"')
+    assert env.findings(LD_LIBRARY_PATH=str(other)) == {}
 
 
 def test_a_sites_cudnn_even_where_only_its_parts_are_replaced(env, wg):
@@ -198,7 +228,10 @@ def test_a_broken_package_is_a_finding(env):
     assert "libc10.so: it is not a valid ELF file" in env.findings()["broken-package"]
 
 
-@pytest.mark.parametrize("body, said", [("import time; time.sleep(60)", "within 1 s"), ("raise OSError('no kernel image')", "no kernel image")])
+@pytest.mark.parametrize(
+    "body, said",
+    [("import time; time.sleep(60)", "within 1 s"), ("raise OSError('no kernel image')", "no kernel image")],
+)
 def test_the_run_has_a_time_limit_and_shows_the_error(env, wg, body, said):
     env.torch()
     wg.write(env.site / "torch/__init__.py", body)
@@ -208,7 +241,11 @@ def test_the_run_has_a_time_limit_and_shows_the_error(env, wg, body, said):
 def test_the_report_names_nobody(env, wg):
     env.torch()
     folder = compile_library(wg.home / f"alice/{socket.gethostname()}/stubs/libcuda.so.1").parent
-    variables = {"USER": "alice", "LD_LIBRARY_PATH": str(folder), "LOADEDMODULES": "cuda/12.6-https://me:s3cret@example.invalid/"}
+    variables = {
+        "USER": "alice",
+        "LD_LIBRARY_PATH": str(folder),
+        "LOADEDMODULES": "cuda/12.6-https://me:s3cret@example.invalid/",
+    }
     report = wg("doctor", "--report", *H100, env=variables).out
     assert "~/USER/HOST/stubs/libcuda.so.1" in report and report.startswith("### ")
     assert not re.search(f"alice|s3cret|{wg.home}", report)

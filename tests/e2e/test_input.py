@@ -117,7 +117,7 @@ def test_hostile_text_stays_text(wg, index):
 def test_every_code_and_flag_is_documented():
     source = "".join(path.read_text() for path in (ROOT / "src").glob("*/*.cpp"))
     codes = set(
-        re.findall(r'(?:warn|note|refuse|unsure|cautions.push_back)\(\s*\{?\s*"([a-z]+(?:-[a-z0-9]+)+)"', source)
+        re.findall(r'(?:warn|note|report|refuse|unsure|cautions.push_back)\(\s*\{?\s*"([a-z]+(?:-[a-z0-9]+)+)"', source)
     )
     codes |= set(re.findall(r'code = "([a-z-]+)"', source))
     assert len(codes) > 30

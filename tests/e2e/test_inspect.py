@@ -32,7 +32,19 @@ def write_wheel(wg, name, version, files, tag=LINUX, requires=()):
 def test_a_library_from_nvcc(wg):
     source = wg.write("k.cu", "__global__ void k(int* p) { *p = 1; }")
     targets = ["compute_80,code=sm_80", "compute_90a,code=sm_90a", "compute_90,code=compute_90"]
-    command = ["nvcc", "-shared", "-Xcompiler", "-fPIC", "--cudart", "none", "--cudadevrt", "none", source, "-o", "libk.so"]
+    command = [
+        "nvcc",
+        "-shared",
+        "-Xcompiler",
+        "-fPIC",
+        "--cudart",
+        "none",
+        "--cudadevrt",
+        "none",
+        source,
+        "-o",
+        "libk.so",
+    ]
     subprocess.run(command + [f"-gencode=arch={target}" for target in targets], cwd=wg.home, check=True)
     found = wg("inspect", "libk.so", "--json", "--gpu", "a10").json
     assert (found["sass"], found["ptx"], found["fit"]) == (["sm_80", "sm_90a"], ["sm_90"], "native")
@@ -58,13 +70,20 @@ def test_linkage_agrees_with_readelf(wg, flag, abi):
     code = STRING + "\n#include <sys/random.h>\nlong f() { return getrandom(0, 0, 0); }"
     main = compile_library(wg.home / "_ext.abi3.so", code, f"-D_GLIBCXX_USE_CXX11_ABI={flag}", needs=[absent])
     copy = compile_library(wg.home / "libgomp.so").read_bytes()
-    files = {"ext/_ext.abi3.so": main.read_bytes(), "ext.libs/libgomp-0a1b2c3d.so.1.0.0": copy, "ext.libs/libgomp.99887766.so.1": copy}
+    files = {
+        "ext/_ext.abi3.so": main.read_bytes(),
+        "ext.libs/libgomp-0a1b2c3d.so.1.0.0": copy,
+        "ext.libs/libgomp.99887766.so.1": copy,
+    }
     wheel = write_wheel(wg, "ext", "1.0", files, "py3-none-manylinux2014_x86_64")
     run = wg("inspect", wheel, "--json")
     versions = re.findall(r"GLIBC_2\.(\d+)", subprocess.check_output(["readelf", "-V", main], text=True))
     assert (run.json["glibc"], run.json["glibc_claimed"]) == (f"2.{max(map(int, versions))}", "2.17")
     assert (run.json["cxx_abi"], run.json["fit"], run.codes) == (abi, "any", {"tag-understates", "duplicate-library"})
-    assert [(entry["name"], entry["version"]) for entry in run.json["bundled"]] == [("libgomp", "1.0.0"), ("libgomp", "1")]
+    assert [(entry["name"], entry["version"]) for entry in run.json["bundled"]] == [
+        ("libgomp", "1.0.0"),
+        ("libgomp", "1"),
+    ]
     needs = {entry["name"]: entry["found"] for entry in run.json["needs"]}
     assert needs["libc.so.6"] and not needs["libabsent.so.1"]
     sbom = wg("inspect", wheel, "--sbom").json
@@ -76,7 +95,12 @@ def test_a_remote_wheel_costs_a_few_ranges_unless_it_is_opened(wg, index):
     files = {**torch_files("cu128", [80], USE_CUDA="1"), "torch/lib/libtorch_cuda.so": library}
     file = index.add("torch", "2.11.0+cu128", channel="cu128", tag=LINUX, files=files)
     found = wg("inspect", "torch==2.11.0+cu128", "--json", "--gpu", "v100").json
-    assert (found["build"], found["sass"], found["fit"], found["flags"]) == ("cu128", ["sm_80"], "incompatible", {"USE_CUDA": "ON"})
+    assert (found["build"], found["sass"], found["fit"], found["flags"]) == (
+        "cu128",
+        ["sm_80"],
+        "incompatible",
+        {"USE_CUDA": "ON"},
+    )
     assert (found["basis"]["architectures"], found["basis"]["glibc"]) == ("read", "unknown")
     assert all(headers["Range"] for _, headers in index.fetched(".whl")) and len(index.fetched(".whl")) < 5
     url = f"{index.url}{file.path}#sha256={file.sha256}"
@@ -86,7 +110,9 @@ def test_a_remote_wheel_costs_a_few_ranges_unless_it_is_opened(wg, index):
 
 
 def test_diff_of_wheels_an_installed_torch_and_a_build_tree(wg, index):
-    old = write_wheel(wg, "torch", "2.11.0+cu126", torch_files("cu126", [70, 80], USE_MPI="OFF", USE_MKL="ON"), requires=["a"])
+    old = write_wheel(
+        wg, "torch", "2.11.0+cu126", torch_files("cu126", [70, 80], USE_MPI="OFF", USE_MKL="ON"), requires=["a"]
+    )
     new = write_wheel(wg, "torch", "2.11.0+cu128", torch_files("cu128", [80], USE_MPI="ON", USE_MKL="1"))
 
     def differences(*sides):
@@ -98,7 +124,9 @@ def test_diff_of_wheels_an_installed_torch_and_a_build_tree(wg, index):
     wg.activate()
     wg.call("uv", "pip", "install", new)
     assert set(differences("torch", new)) <= {"bytes"}
-    tree = wg.write("b/CMakeCache.txt", "USE_CUDA:BOOL=ON\r\nUSE_MPI:BOOL=OFF\r\nTORCH_CUDA_ARCH_LIST:STRING=8.0;9.0+PTX\r\n")
+    tree = wg.write(
+        "b/CMakeCache.txt", "USE_CUDA:BOOL=ON\r\nUSE_MPI:BOOL=OFF\r\nTORCH_CUDA_ARCH_LIST:STRING=8.0;9.0+PTX\r\n"
+    )
     found = differences("torch", tree)
     assert (found["USE_MPI"], found["sass"], found["ptx"]) == (("ON", "OFF"), ("sm_80", "sm_80 sm_90"), (None, "sm_90"))
 
@@ -138,7 +166,10 @@ def test_damage_gets_a_clear_error_and_never_a_crash(wg):
     assert "a/libk.so: it is not a valid ELF" in wg("inspect", wheel).err
     assert wg("inspect", wg.write("notes.txt", "hello")).status == 2
     chance = random.Random(1)
-    for name, whole in [("libx.so", library), (wheel.name, write_wheel(wg, "a", "1", {"a/libk.so": library}).read_bytes())]:
+    for name, whole in [
+        ("libx.so", library),
+        (wheel.name, write_wheel(wg, "a", "1", {"a/libk.so": library}).read_bytes()),
+    ]:
         for _ in range(60):
             damaged = bytearray(whole)
             for _ in range(12):

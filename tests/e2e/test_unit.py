@@ -8,7 +8,9 @@ import pytest
 from harness import BUILD, ROOT
 
 UNIT_TESTS = BUILD / "tests/unit-tests"
-LAYERS = "base packaging,binary,pubgrub compat resolve audit,guard report os inspect cache,http index,probe doctor app cli"
+LAYERS = (
+    "base packaging,binary,pubgrub compat resolve audit,guard report os inspect cache,http index,probe doctor app cli"
+)
 
 
 def cases():
