@@ -4,54 +4,59 @@ config.set_quoted('WG_DEFAULT_INDEX', default_index)
 config.set10('WG_LINK_CURL', link_curl)
 configure_file(output: 'config.hpp', configuration: config)
 
-sources = files(
-  'base/digest.cpp', 'base/dotted.cpp', 'base/encoding.cpp', 'base/json.cpp', 'base/quoting.cpp', 'base/text.cpp',
-  'base/toml.cpp', 'base/url.cpp', 'base/value.cpp',
-  'packaging/filename.cpp', 'packaging/input.cpp', 'packaging/listing.cpp', 'packaging/lock_file.cpp',
-  'packaging/marker.cpp', 'packaging/metadata.cpp', 'packaging/name.cpp', 'packaging/platform.cpp',
-  'packaging/pyproject.cpp', 'packaging/requirement.cpp', 'packaging/requirements_file.cpp',
-  'packaging/specifier.cpp', 'packaging/tags.cpp', 'packaging/version.cpp',
-  'binary/fatbin.cpp', 'binary/hip_bundle.cpp', 'binary/inflate.cpp', 'binary/tar.cpp', 'binary/zip.cpp',
-  'pubgrub/solver.cpp',
-  'compat/arch.cpp', 'compat/build.cpp', 'compat/build_files.cpp', 'compat/contents.cpp',
-  'compat/contents_record.cpp', 'compat/hardware_facts.cpp', 'compat/host.cpp', 'compat/modules.cpp',
-  'compat/package_facts.cpp', 'compat/profile.cpp', 'compat/stack.cpp', 'compat/table.cpp', 'compat/target.cpp',
-  'compat/verdict.cpp',
-  'resolve/answer.cpp', 'resolve/choice.cpp', 'resolve/explanation.cpp', 'resolve/graph.cpp', 'resolve/identify.cpp',
-  'resolve/ladder.cpp', 'resolve/losers.cpp', 'resolve/matrix.cpp', 'resolve/prefetcher.cpp', 'resolve/project.cpp',
-  'resolve/projects.cpp', 'resolve/resolution.cpp', 'resolve/resolver.cpp', 'resolve/selector.cpp',
-  'resolve/suggestions.cpp',
-  'audit/audit.cpp', 'audit/inspection.cpp',
-  'guard/guard.cpp', 'guard/pins.cpp',
-  'report/doctor_report.cpp', 'report/guard_files.cpp', 'report/host_report.cpp', 'report/inspection_report.cpp',
-  'report/install_plan.cpp', 'report/matrix_report.cpp', 'report/page.cpp', 'report/pylock.cpp',
-  'report/resolution_report.cpp',
-  'os/files.cpp', 'os/process.cpp', 'os/terminal.cpp',
-  'inspect/elf.cpp', 'inspect/readers.cpp',
-  'cache/cache.cpp', 'cache/database.cpp',
-  'http/client.cpp', 'http/curl.cpp', 'http/message.cpp', 'http/transfer.cpp',
-  'index/archive_metadata.cpp', 'index/html_page.cpp', 'index/index_catalog.cpp', 'index/inspector.cpp',
-  'index/json_page.cpp', 'index/layout.cpp', 'index/metadata_store.cpp', 'index/pages.cpp', 'index/remote_file.cpp',
-  'index/torch_index.cpp',
-  'probe/amd.cpp', 'probe/hardware.cpp', 'probe/interpreter.cpp', 'probe/loader.cpp', 'probe/nvidia.cpp',
-  'probe/nvml.cpp', 'probe/pci.cpp', 'probe/root.cpp', 'probe/site_packages.cpp', 'probe/slurm.cpp',
-  'probe/software.cpp',
-  'doctor/libraries.cpp', 'doctor/machine.cpp', 'doctor/packages.cpp', 'doctor/patient.cpp', 'doctor/symbols.cpp',
-  'app/checking.cpp', 'app/cluster.cpp', 'app/detection.cpp', 'app/diagnosing.cpp', 'app/guarded_install.cpp',
-  'app/hook.cpp', 'app/hook_variables.cpp', 'app/hosts.cpp', 'app/inspecting.cpp', 'app/install_choice.cpp',
-  'app/installed_catalog.cpp', 'app/installer.cpp', 'app/installer_line.cpp', 'app/invocation.cpp',
-  'app/library.cpp', 'app/login_node.cpp', 'app/options.cpp', 'app/pip_config.cpp', 'app/requests.cpp',
-  'app/resolving.cpp', 'app/settings.cpp', 'app/uv_config.cpp',
-)
-cli_sources = files(
-  'cli/builds.cpp', 'cli/cache.cpp', 'cli/check.cpp', 'cli/commands.cpp', 'cli/console.cpp', 'cli/constraints.cpp',
-  'cli/doctor.cpp', 'cli/hook.cpp', 'cli/host.cpp', 'cli/inspect.cpp', 'cli/lock.cpp', 'cli/main.cpp',
-  'cli/output_file.cpp', 'cli/parse.cpp', 'cli/resolve.cpp', 'cli/wrap.cpp',
-)
+folders = {
+  'base': files('base/digest.cpp', 'base/dotted.cpp', 'base/encoding.cpp', 'base/json.cpp', 'base/quoting.cpp',
+    'base/text.cpp', 'base/toml.cpp', 'base/url.cpp', 'base/value.cpp'),
+  'packaging': files('packaging/filename.cpp', 'packaging/input.cpp', 'packaging/listing.cpp',
+    'packaging/lock_file.cpp', 'packaging/marker.cpp', 'packaging/metadata.cpp', 'packaging/name.cpp',
+    'packaging/platform.cpp', 'packaging/pyproject.cpp', 'packaging/requirement.cpp',
+    'packaging/requirements_file.cpp', 'packaging/specifier.cpp', 'packaging/tags.cpp', 'packaging/version.cpp'),
+  'binary': files('binary/fatbin.cpp', 'binary/hip_bundle.cpp', 'binary/inflate.cpp', 'binary/tar.cpp',
+    'binary/zip.cpp'),
+  'pubgrub': files('pubgrub/solver.cpp'),
+  'compat': files('compat/arch.cpp', 'compat/build.cpp', 'compat/build_files.cpp', 'compat/contents.cpp',
+    'compat/contents_record.cpp', 'compat/hardware_facts.cpp', 'compat/host.cpp', 'compat/modules.cpp',
+    'compat/package_facts.cpp', 'compat/profile.cpp', 'compat/stack.cpp', 'compat/table.cpp', 'compat/target.cpp',
+    'compat/verdict.cpp'),
+  'resolve': files('resolve/answer.cpp', 'resolve/choice.cpp', 'resolve/explanation.cpp', 'resolve/graph.cpp',
+    'resolve/identify.cpp', 'resolve/ladder.cpp', 'resolve/losers.cpp', 'resolve/matrix.cpp',
+    'resolve/prefetcher.cpp', 'resolve/project.cpp', 'resolve/projects.cpp', 'resolve/resolution.cpp',
+    'resolve/resolver.cpp', 'resolve/selector.cpp', 'resolve/suggestions.cpp'),
+  'audit': files('audit/audit.cpp', 'audit/inspection.cpp'),
+  'guard': files('guard/guard.cpp', 'guard/pins.cpp'),
+  'report': files('report/doctor_report.cpp', 'report/guard_files.cpp', 'report/host_report.cpp',
+    'report/inspection_report.cpp', 'report/install_plan.cpp', 'report/matrix_report.cpp', 'report/page.cpp',
+    'report/pylock.cpp', 'report/resolution_report.cpp'),
+  'os': files('os/files.cpp', 'os/process.cpp', 'os/terminal.cpp'),
+  'inspect': files('inspect/elf.cpp', 'inspect/readers.cpp'),
+  'cache': files('cache/cache.cpp', 'cache/database.cpp'),
+  'http': files('http/client.cpp', 'http/curl.cpp', 'http/message.cpp', 'http/transfer.cpp'),
+  'index': files('index/archive_metadata.cpp', 'index/html_page.cpp', 'index/index_catalog.cpp',
+    'index/inspector.cpp', 'index/json_page.cpp', 'index/layout.cpp', 'index/metadata_store.cpp', 'index/pages.cpp',
+    'index/remote_file.cpp', 'index/torch_index.cpp'),
+  'probe': files('probe/amd.cpp', 'probe/hardware.cpp', 'probe/interpreter.cpp', 'probe/loader.cpp',
+    'probe/nvidia.cpp', 'probe/nvml.cpp', 'probe/pci.cpp', 'probe/root.cpp', 'probe/site_packages.cpp',
+    'probe/slurm.cpp', 'probe/software.cpp'),
+  'doctor': files('doctor/libraries.cpp', 'doctor/machine.cpp', 'doctor/packages.cpp', 'doctor/patient.cpp',
+    'doctor/symbols.cpp'),
+  'app': files('app/checking.cpp', 'app/cluster.cpp', 'app/detection.cpp', 'app/diagnosing.cpp',
+    'app/guarded_install.cpp', 'app/hook.cpp', 'app/hook_variables.cpp', 'app/hosts.cpp', 'app/inspecting.cpp',
+    'app/install_choice.cpp', 'app/installed_catalog.cpp', 'app/installer.cpp', 'app/installer_line.cpp',
+    'app/invocation.cpp', 'app/library.cpp', 'app/login_node.cpp', 'app/options.cpp', 'app/pip_config.cpp',
+    'app/requests.cpp', 'app/resolving.cpp', 'app/settings.cpp', 'app/uv_config.cpp'),
+}
+cli_sources = files('cli/builds.cpp', 'cli/cache.cpp', 'cli/check.cpp', 'cli/commands.cpp', 'cli/completions.cpp',
+  'cli/console.cpp', 'cli/constraints.cpp', 'cli/doctor.cpp', 'cli/hook.cpp', 'cli/host.cpp', 'cli/inspect.cpp',
+  'cli/lock.cpp', 'cli/main.cpp', 'cli/output_file.cpp', 'cli/parse.cpp', 'cli/resolve.cpp', 'cli/wrap.cpp')
 
 includes = include_directories('.', '../include')
-wheelguard_dep = declare_dependency(
-  link_with: static_library('wheelguard', sources, embedded_data, include_directories: includes, dependencies: deps),
-  include_directories: includes,
-  dependencies: deps,
-)
+by_folder = get_option('unity_folders') ? ['unity=on', 'unity_size=100'] : []
+objects = []
+foreach name, sources : folders
+  part = static_library('wg-' + name, sources, include_directories: includes, dependencies: deps,
+                        override_options: by_folder, build_by_default: false)
+  objects += part.extract_all_objects(recursive: false)
+endforeach
+library = static_library('wheelguard', embedded_data, objects: objects, include_directories: includes,
+                         dependencies: deps, install: not get_option('wheel'))
+wheelguard_dep = declare_dependency(link_with: library, include_directories: includes, dependencies: deps)

@@ -5,10 +5,13 @@ else
 endif
 
 if doctest.found() and not get_option('tests').disabled()
-  unit_sources = files(
-    'unit/compat_test.cpp', 'unit/library_test.cpp', 'unit/main.cpp', 'unit/solver_test.cpp',
-    'unit/standards_test.cpp',
-  )
-  test('unit', executable('unit-tests', unit_sources, dependencies: [wheelguard_dep, doctest], build_by_default: false,
-                          override_options: ['optimization=0']))
+  unit_sources = files('unit/compat_test.cpp', 'unit/library_test.cpp', 'unit/main.cpp', 'unit/property_test.cpp',
+    'unit/solver_test.cpp', 'unit/standards_test.cpp')
+  test('unit', executable('unit-tests', unit_sources, 'fuzz/targets.cpp', dependencies: [wheelguard_dep, doctest],
+                          build_by_default: false, override_options: ['optimization=0']))
+endif
+
+if cpp.get_id() == 'clang' and get_option('b_sanitize') != 'none'
+  executable('fuzzer', 'fuzz/libfuzzer.cpp', 'fuzz/targets.cpp', dependencies: wheelguard_dep,
+             link_args: '-fsanitize=fuzzer', build_by_default: false)
 endif

@@ -70,6 +70,11 @@ RealInstaller find_uv(const InstallerLine& line, const Variables& variables) {
 }  // namespace
 
 RealInstaller find_installer(const InstallerLine& line, const Variables& variables) {
+    const std::string& python = variables[active_python_variable];
+    if (!python.empty() && line.values("python").empty()) {
+        if (line.installer == Installer::pip) return {{python, "-m", "pip"}, python};
+        return {find_uv(line, variables).command, python};
+    }
     return line.installer == Installer::pip ? find_pip(line, variables) : find_uv(line, variables);
 }
 

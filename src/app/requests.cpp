@@ -147,6 +147,11 @@ Input read_input(Invocation& invocation, const Strings& requirements, const Stri
     }
     for (const std::string& file : requirement_files)
         read_requirements_file(file, false, invocation.variables(), files, input);
+    for (Location& page : input.options.find_links) {
+        // Only as a URL can such a path be written into a command or a requirements file.
+        if (printable(page.url) != page.url || contains(page.url, "${") || contains(page.url, " #"))
+            page.url = as_url(page.url);
+    }
     invocation.notices().add(input.notices);
     return input;
 }

@@ -1,4 +1,7 @@
 #define TOML_ENABLE_FORMATTERS 0
+// toml++ asserts things that bad input breaks, just before it reports that input. Under NDEBUG it assumes them.
+#undef NDEBUG
+#define TOML_ASSERT(expression) static_cast<void>(0)
 #include <toml++/toml.h>
 
 #include <sstream>
@@ -35,9 +38,32 @@ Value convert(const toml::node& node) {
     return value;
 }
 
+/// toml++ limits the nesting of values, but a key of many thousand parts overflows its stack.
+void reject_deep_keys(std::string_view text) {
+    constexpr size_t most_parts = 32;
+    size_t dots = 0;
+    for (size_t at = 0; at < text.size(); ++at) {
+        const char c = text[at];
+        if (c == '#' || c == '"' || c == '\'') {
+            const std::string triple(3, c);
+            const std::string end = c == '#' ? "\n" : triple.substr(0, text.substr(at, 3) == triple ? 3 : 1);
+            for (at += end.size(); at < text.size() && !text.substr(at).starts_with(end); ++at) {
+                if (c == '"' && text[at] == '\\') ++at;
+            }
+            at += end.size() - 1;
+        }
+        if (c == '#' || c == '\n' || c == ',' || c == '=') dots = 0;
+        if (c == '.' && ++dots == most_parts) {
+            throw bad_input(fmt::format("a key at line {} has more than {} parts",
+                                        std::ranges::count(text.substr(0, at), '\n') + 1, most_parts));
+        }
+    }
+}
+
 }  // namespace
 
 Value parse_toml(std::string_view text) {
+    reject_deep_keys(text);
     try {
         return convert(toml::parse(text));
     } catch (const toml::parse_error& error) {

@@ -12,9 +12,10 @@ std::string overview() {
     std::string text =
         "Picks the builds of Python packages that will run on your GPU, and says why.\n\n"
         "Usage: wheelguard COMMAND [OPTIONS]\n\nCommands:\n";
-    for (const Command& command : all_commands()) text += fmt::format("  {:<13}{}\n", command.name, command.summary);
+    for (const Command& command : all_commands())
+        text += fmt::format("  {:<13}{}\n{:15}$ {}\n", command.name, command.summary, "", command.example);
     return text +
-           "\nFor a command's options and an example: wheelguard COMMAND --help\n"
+           "\nFor a command's options: wheelguard COMMAND --help\n"
            "Exit status: 0 fine or rewritten, 1 refused, 2 bad input, 3 network, cache or environment.\n";
 }
 
@@ -36,6 +37,14 @@ void add_options(CLI::App& app, CommandLine& line) {
         // The order of --only-binary and --no-binary matters.
         added->trigger_on_parse()->group(titles.at(static_cast<size_t>(option.group)));
     }
+}
+
+/// `wheelguard pip --help` is the installer's own, so that an alias is safe. This is for `wheelguard help pip`.
+std::string wrapper_help(const Command& command) {
+    return fmt::format(
+        "{}\n\nIt takes the installer's own arguments, and the target options of `wheelguard resolve`.\n"
+        "--dry-run shows the command instead of running it.\n\nExample:\n  {}\n",
+        command.summary, command.example);
 }
 
 void reject_unknown_options(const Strings& words, const Command& command) {
@@ -81,6 +90,7 @@ CommandLine parse_command_line(const Strings& words) {
     if (!line.text.empty()) return line;
 
     const Command& command = find_command(words.front());
+    if (command.run == nullptr) return {nullptr, {}, {}, wrapper_help(command)};
     line.command = &command;
     reject_unknown_options(words, command);
     CLI::App app(std::string(command.summary), fmt::format("wheelguard {}", command.name));

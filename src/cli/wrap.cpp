@@ -64,10 +64,13 @@ int install(Invocation& invocation, const InstallerLine& line, const RealInstall
 
 }  // namespace
 
-int run_installer(const Strings& words, const Variables& variables) {
+int run_installer(const Strings& words, Variables variables) {
     const InstallerLine line =
         parse_installer_line(words.front() == "pip" ? Installer::pip : Installer::uv, {words.begin() + 1, words.end()});
     const RealInstaller installer = find_installer(line, variables);
+    // Only this variable can tell uv of a Python that is not the active one.
+    if (line.installer == Installer::uv && !variables[active_python_variable].empty())
+        variables.set("UV_PYTHON", variables[active_python_variable]);
     if (!line.installs) {
         Strings command = installer.command;
         append(command, line.words());

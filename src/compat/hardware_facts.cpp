@@ -57,8 +57,9 @@ const Row* HardwareFacts::find_model(std::string_view text) const {
         for (size_t end = parts.size(); end > start; --end) {
             const std::string key = join({&parts[start], &parts[end - 1] + 1}, "");
             for (const Row& row : tables_["gpus"]) {
-                const bool same_name = start == 0 && row["name"].size() >= key.size() &&
-                                       contains(lower(row["name"]), parts[end - 1]) &&
+                const auto same_letter = [](char a, char b) { return (a | 0x20) == (b | 0x20); };
+                const bool same_name = start == 0 &&
+                                       !std::ranges::search(row["name"], parts[end - 1], same_letter).empty() &&
                                        join(model_words(row["name"]), "") == key;
                 if (!same_name && !row.lists("aliases", key)) continue;
                 if (!needs_generation || std::ranges::any_of(model_words(row["name"]), names_generation)) return &row;

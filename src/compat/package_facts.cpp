@@ -58,22 +58,40 @@ std::string python_and_abi(std::string_view word) {
 
 }  // namespace
 
+const std::vector<const Row*>& PackageFacts::rows_of(std::string_view table, const std::string& name) const {
+    const auto [slot, is_new] = rows_by_package_.try_emplace({table, name});
+    if (!is_new) return slot->second;
+    for (const Row& row : tables_[table]) {
+        if (table == "packages" ? row.matches("names", name) : row["package"] == name) slot->second.push_back(&row);
+    }
+    return slot->second;
+}
+
 PackageRule PackageFacts::rule(const std::string& name, const Version* version) const {
-    for (const Row& row : tables_["packages"]) {
-        if (!row.matches("names", name) || !(version == nullptr ? row["versions"].empty() : row.covers(*version))) {
-            continue;
-        }
+    for (const Row* found : rows_of("packages", name)) {
+        const Row& row = *found;
+        if (!(version == nullptr ? row["versions"].empty() : row.covers(*version))) continue;
         return {role_named(row["role"]),    !row["index"].empty(),    row["index"] == "torch",
                 Stack::parse(row["stack"]), row["agrees"] == "major", std::string(row["oldest_gpu"])};
     }
     return {};
 }
 
-std::string PackageFacts::anchor() const {
-    for (const Row& row : tables_["packages"]) {
-        if (row["role"] == "anchor") return std::string(before(row["names"], " "));
+std::vector<Requirement> PackageFacts::usual_needs(const Requirement& requirement) const {
+    const Specifier* pin = requirement.specifiers.pin();
+    std::vector<Requirement> needs;
+    for (const Row* row : rows_of("needs", requirement.name)) {
+        if (pin != nullptr && pin->version() && !row->covers(*pin->version())) continue;
+        for (const std::string_view name : row->list("usually")) needs.push_back(Requirement::parse(name));
     }
-    return {};
+    return needs;
+}
+
+std::string PackageFacts::anchor() const {
+    if (!anchor_.empty()) return anchor_;
+    const std::vector<Row>& rows = tables_["packages"];
+    return anchor_ =
+               before((*std::ranges::find(rows, "anchor", [](const Row& row) { return row["role"]; }))["names"], " ");
 }
 
 Strings PackageFacts::siblings(const std::string& name) const {
@@ -116,8 +134,9 @@ Strings PackageFacts::family() const {
 }
 
 std::optional<Pairing> PackageFacts::pairing(const std::string& name, const Version& version) const {
-    for (const Row& row : tables_["pairs"]) {
-        if (row["package"] != name || !row.covers(version)) continue;
+    for (const Row* found : rows_of("pairs", name)) {
+        const Row& row = *found;
+        if (!row.covers(version)) continue;
         Requirement accepts;
         accepts.name = anchor();
         const std::string pin = fmt::format("=={}", row["built_for"]);
@@ -169,8 +188,15 @@ std::optional<Stack> PackageFacts::last_default_stack(const Version& version, co
 
 std::optional<Build> PackageFacts::described_build(const std::string& name, const Version& version,
                                                    const Platform& platform) const {
-    for (const Row& row : tables_["builds"]) {
-        if (row["build"] != version.local() || row["stack"].empty()) continue;
+    if (!described_rows_) {
+        described_rows_.emplace();
+        for (const Row& row : tables_["builds"]) {
+            if (!row["stack"].empty()) described_rows_->push_back(&row);
+        }
+    }
+    for (const Row* found : *described_rows_) {
+        const Row& row = *found;
+        if (row["build"] != version.local()) continue;
         if (!row.matches("package", name) || !is_for(row, platform) || !row.covers(version)) continue;
         Build build;
         build.stack = Stack::parse(row["stack"]);

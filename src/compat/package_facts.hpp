@@ -63,6 +63,8 @@ public:
     /// With no version, the rule for the package as a whole.
     [[nodiscard]] PackageRule rule(const std::string& name, const Version* version = nullptr) const;
     [[nodiscard]] std::string anchor() const;
+    /// Packages that it is likely to need, and that have dependencies of their own: they are worth fetching early.
+    [[nodiscard]] std::vector<Requirement> usual_needs(const Requirement& requirement) const;
     /// The other projects that are the same software for another stack.
     [[nodiscard]] Strings siblings(const std::string& name) const;
     /// What to do about a package that uses no GPU unless one of certain others is `installed`; empty if all is well.
@@ -100,7 +102,13 @@ public:
 private:
     [[nodiscard]] const std::vector<const Row*>& anchor_rows(const Platform& platform) const;
 
+    /// The rows of `table` that are about one package.
+    [[nodiscard]] const std::vector<const Row*>& rows_of(std::string_view table, const std::string& name) const;
+
     const Tables& tables_;
+    mutable std::map<std::pair<std::string_view, std::string>, std::vector<const Row*>> rows_by_package_;
+    mutable std::optional<std::vector<const Row*>> described_rows_;
+    mutable std::string anchor_;
     mutable std::map<std::string, std::vector<const Row*>> rows_by_platform_;
 };
 

@@ -15,6 +15,7 @@ const std::map<std::string, Views, std::less<>>& required_columns() {
     static const std::map<std::string, Views, std::less<>> required = {
         {"abi", {"package"}},
         {"hints", {"package", "advice"}},
+        {"needs", {"package", "usually"}},
         {"architectures", {"arch", "vendor"}},
         {"bounds", {"package", "limit"}},
         {"builds", {"package", "build"}},
@@ -92,33 +93,49 @@ std::string line_of(const Value& row, const Views& columns, const Views& require
 }  // namespace
 
 std::string_view Row::operator[](std::string_view column) const {
-    size_t start = 0;
-    for (const std::string_view name : *columns_) {
-        const size_t end = std::min(line_.find('\t', start), line_.size());
-        if (name == column) return line_.substr(start, end - start);
-        start = end + 1;
+    if (!std::exchange(is_split_, true)) {
+        size_t field = 0;
+        for (uint32_t at = 0; at < line_.size(); ++at) {
+            if (line_[at] == '\t') ends_.at(field++) = at;
+        }
+        ends_.at(field) = static_cast<uint32_t>(line_.size());
     }
-    throw std::logic_error(fmt::format("data/ has no column {}", column));
+    const auto index = static_cast<size_t>(std::ranges::find(*columns_, column) - columns_->begin());
+    if (index == columns_->size()) throw std::logic_error(fmt::format("data/ has no column {}", column));
+    const size_t start = index == 0 ? 0 : ends_[index - 1] + 1;
+    return line_.substr(start, ends_[index] - start);
+}
+
+template <class Test>
+bool Row::any_word(std::string_view column, Test test) const {
+    for (std::string_view rest = (*this)[column]; !rest.empty();) {
+        const size_t end = std::min(rest.find(' '), rest.size());
+        if (test(rest.substr(0, end))) return true;
+        rest.remove_prefix(std::min(end + 1, rest.size()));
+    }
+    return false;
 }
 
 bool Row::lists(std::string_view column, std::string_view word) const {
-    return contains((*this)[column], word) && has(list(column), word);
+    return any_word(column, [&](std::string_view own) { return own == word; });
 }
 
 bool Row::matches(std::string_view column, const std::string& text) const {
-    return std::ranges::any_of(list(column), [&](std::string_view pattern) {
-        return pattern == text || (contains(pattern, "*") && matches_pattern(std::string(pattern), text));
+    return any_word(column, [&](std::string_view pattern) {
+        const size_t star = pattern.find('*');
+        if (star == std::string_view::npos) return pattern == text;
+        return text.starts_with(pattern.substr(0, std::min(star, pattern.find_first_of("?[")))) &&
+               matches_pattern(std::string(pattern), text);
     });
 }
 
 bool Row::covers(const Version& version) const {
-    const std::string_view field = (*this)["versions"];
-    if (field.empty() || lists("versions", before(version.text(), "+"))) return true;
-    if (field.find_first_of("<>=") == std::string_view::npos) return false;
-    return std::ranges::any_of(words(field), [&](std::string_view word) {
-        const auto specifiers = is_digit(word.front()) ? std::nullopt : SpecifierSet::parse_leniently(word);
-        return specifiers && specifiers->contains(version);
-    });
+    const std::string_view own = std::string_view(version.text()).substr(0, version.text().find('+'));
+    return (*this)["versions"].empty() || any_word("versions", [&](std::string_view word) {
+               if (is_digit(word.front())) return word == own;
+               const auto specifiers = SpecifierSet::parse_leniently(word);
+               return specifiers && specifiers->contains(version);
+           });
 }
 
 Tables::Table& Tables::load(std::string_view name) const {

@@ -22,8 +22,15 @@ public:
     [[nodiscard]] bool covers(const Version& version) const;
 
 private:
+    /// Whether `test` holds for a word of the column.
+    template <class Test>
+    [[nodiscard]] bool any_word(std::string_view column, Test test) const;
+
     const Views* columns_;
     std::string_view line_;
+    /// Where each field ends. They are found on first use, since most rows are never read.
+    mutable std::array<uint32_t, 16> ends_{};
+    mutable bool is_split_ = false;
 };
 
 /// The tables of data/, with users' rows ahead of the built-in ones.

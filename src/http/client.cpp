@@ -22,17 +22,6 @@ constexpr auto longest_retry_after = 60s;
 constexpr auto time_before_ping = 1s;
 constexpr auto time_to_show_life = 2500ms;
 
-struct Job {
-    HttpRequest request;
-    std::function<void(HttpResponse)> then;
-    std::optional<Transfer> transfer;
-    Clock::time_point due;
-    Clock::time_point first_started;
-    int failures = 0;
-    int redirects = 0;
-    bool pinged = false;
-};
-
 /// How many times a failure of this kind is worth retrying.
 int retries_for(CURLcode result, const HttpResponse& response, int configured) {
     switch (result) {
@@ -89,6 +78,16 @@ public:
     }
 
 private:
+    struct Job {
+        HttpRequest request;
+        std::function<void(HttpResponse)> then;
+        std::optional<Transfer> transfer;
+        Clock::time_point due;
+        Clock::time_point first_started;
+        int failures = 0;
+        int redirects = 0;
+        bool pinged = false;
+    };
     using Jobs = std::list<Job>;
 
     /// That of the longest URL on the same server that shares most of the path. A login never leaves its server.

@@ -10,6 +10,19 @@ namespace {
 /// A server that sends less than this each second, for as long as the time-out, has stalled.
 constexpr long slowest_bytes_per_second = 200;
 
+/// A built-in libcurl knows no distribution's layout. And given one file, any libcurl reads it only once.
+const std::string& system_certificates() {
+    static const std::string found = [] {
+        for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                                 "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/ca-bundle.pem",
+                                 "/etc/ssl/cert.pem", "/etc/ssl/certs"}) {
+            if (exists(path)) return path;
+        }
+        return "";
+    }();
+    return found;
+}
+
 }  // namespace
 
 Transfer::Transfer(CURLM* multi, const HttpRequest& request, const NetworkOptions& options, const std::string& login)
@@ -37,8 +50,7 @@ Transfer::Transfer(CURLM* multi, const HttpRequest& request, const NetworkOption
     set(CURLOPT_HEADERDATA, this);
     set(
         CURLOPT_HEADERFUNCTION, +[](char* data, size_t, size_t size, void* self) {
-            static_cast<Transfer*>(self)->take_header({data, size});
-            return size;
+            return static_cast<Transfer*>(self)->take_header({data, size}) ? size : 0;
         });
     set(CURLOPT_WRITEDATA, this);
     set(
@@ -69,14 +81,16 @@ void Transfer::set_security(const NetworkOptions& options, const std::string& lo
     } else if (!secure && !options.plain_http_proxy.empty()) {
         set(CURLOPT_PROXY, options.plain_http_proxy.c_str());
     }
+    if (const std::string& trusted = options.cert.empty() ? system_certificates() : options.cert; !trusted.empty()) {
+        const bool folder = is_directory(trusted);
+        for (const CURLoption file : {CURLOPT_CAINFO, CURLOPT_PROXY_CAINFO})
+            set(file, folder ? nullptr : trusted.c_str());
+        for (const CURLoption path : {CURLOPT_CAPATH, CURLOPT_PROXY_CAPATH})
+            set(path, folder ? trusted.c_str() : nullptr);
+    }
     if (!secure) return;
     // Waits to see whether the first connection multiplexes, instead of opening one for each request.
     set(CURLOPT_PIPEWAIT, 1L);
-    if (!options.cert.empty()) {
-        const bool folder = is_directory(options.cert);
-        set(CURLOPT_CAINFO, folder ? nullptr : options.cert.c_str());
-        set(CURLOPT_CAPATH, folder ? options.cert.c_str() : nullptr);
-    }
     if (!options.client_cert.empty()) set(CURLOPT_SSLCERT, options.client_cert.c_str());
     if (options.trusts(request_.url)) {
         set(CURLOPT_SSL_VERIFYPEER, 0L);
@@ -84,7 +98,7 @@ void Transfer::set_security(const NetworkOptions& options, const std::string& lo
     }
 }
 
-void Transfer::take_header(std::string_view line) {
+bool Transfer::take_header(std::string_view line) {
     if (line.starts_with("HTTP/")) {
         response_.headers.clear();
         response_.status = static_cast<long>(parse_number(trim(before(after(line, " "), " "))).value_or(0));
@@ -93,7 +107,9 @@ void Transfer::take_header(std::string_view line) {
         value.append(value.empty() ? "" : ", ").append(trim(after(line, ":")));
     } else {
         length_ = parse_number(response_.header("content-length")).value_or(0);
+        response_.too_large = response_.status / 100 == 2 && length_ > request_.limit;
     }
+    return !response_.too_large;
 }
 
 bool Transfer::take_body(std::string_view piece) try {

@@ -29,7 +29,7 @@ private:
         curl().easy_setopt(handle_, option, value);
     }
     void set_security(const NetworkOptions& options, const std::string& login);
-    void take_header(std::string_view line);
+    bool take_header(std::string_view line);
     bool take_body(std::string_view piece);
 
     CURLM* multi_;

@@ -36,6 +36,7 @@ bool is_script(const std::string& path) {
 }  // namespace
 
 std::string find_active_python(const Variables& variables) {
+    if (!variables[active_python_variable].empty()) return variables[active_python_variable];
     Strings folders = to_strings(words(variables["PATH"], ":"));
     if (!variables["VIRTUAL_ENV"].empty()) folders.insert(folders.begin(), variables["VIRTUAL_ENV"] + "/bin");
     for (const std::string& folder : folders) {

@@ -6,6 +6,9 @@
 
 namespace wg {
 
+/// `python -m wheelguard` names itself in this, and outranks the active environment.
+inline constexpr const char* active_python_variable = "WHEELGUARD_ACTIVE_PYTHON";
+
 struct Interpreter {
     /// What it calls itself, which behind a shim is not the path that was run.
     std::string executable;

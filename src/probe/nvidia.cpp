@@ -65,8 +65,12 @@ void detect_cards(const Probe& probe, const std::vector<PciGpu>& devices, Host& 
 
 void ask_driver(const Probe& probe, Host& host) {
     const DriverAnswer answer = ask_nvidia_driver(probe.variables);
-    if (answer.hung)
+    if (answer.hung) {
         host.notices.warn("driver-hangs", "NVIDIA's driver did not answer in time; CUDA programs may hang too");
+        // With no card to talk to, it would have failed at once.
+        if (host.gpus.empty()) host.gpus.push_back({Runtime::cuda, "NVIDIA GPU", {}});
+        host.sources.try_emplace("gpus", "NVML");
+    }
     if (answer.gpus.empty()) return;
     host.gpus = answer.gpus;
     host.sources["gpus"] = answer.source;

@@ -30,7 +30,9 @@ void Prefetcher::start_guesses() {
     for (const auto& [project, candidate] : std::exchange(candidates_, {})) {
         if (candidate->file.is_wheel()) projects_.catalog().when_described(candidate->file.link(), [] {});
     }
-    for (const Requirement* requirement : std::exchange(requirements_, {})) guess(*requirement);
+    const std::vector<const Requirement*> expected = std::exchange(requirements_, {});
+    for (const Requirement* requirement : expected) guess(*requirement);
+    for (const Requirement* requirement : expected) guess_usual_needs(*requirement);
 }
 
 void Prefetcher::guess(const Requirement& requirement) {
@@ -42,6 +44,11 @@ void Prefetcher::guess(const Requirement& requirement) {
                                         if (const Candidate* candidate = likely_candidate(project, requirement))
                                             follow(project, *candidate, requirement.extras);
                                     }));
+}
+
+void Prefetcher::guess_usual_needs(const Requirement& requirement) {
+    if (selector_.request().no_deps || projects_.catalog().places(requirement.name).empty()) return;
+    for (Requirement& need : projects_.facts().usual_needs(requirement)) guess(hinted_.emplace_back(std::move(need)));
 }
 
 void Prefetcher::follow(const Project& project, const Candidate& candidate, const Strings& extras) {

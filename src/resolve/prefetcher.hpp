@@ -23,6 +23,7 @@ public:
 private:
     void start_guesses();
     void guess(const Requirement& requirement);
+    void guess_usual_needs(const Requirement& requirement);
     void follow(const Project& project, const Candidate& candidate, const Strings& extras);
     const Candidate* likely_candidate(const Project& project, const Requirement& requirement);
     [[nodiscard]] bool user_allows(const std::string& name, const Version& version) const;
@@ -34,6 +35,7 @@ private:
     std::vector<const Requirement*> requirements_;
     std::vector<std::pair<const Project*, const Candidate*>> candidates_;
     std::unordered_set<std::string> guessed_;
+    std::deque<Requirement> hinted_;
     std::multimap<std::string, const Requirement*> users_limits_;
     std::shared_ptr<bool> alive_ = std::make_shared<bool>(true);
 };

@@ -21,7 +21,9 @@ bool is_better_file(const Candidate& a, const Candidate& b) {
                           c.file.source->kind == SourceKind::catalogue, c.rank);
     };
     if (order(a) != order(b)) return order(a) < order(b);
-    const auto number = [](const FileRef& ref) { return ref.source->listing->text(ref.file().build_number); };
+    const auto number = [](const FileRef& ref) -> std::string_view {
+        return ref.source->listing->text(ref.file().build_number);
+    };
     return build_number_less(number(b.file), number(a.file));
 }
 
@@ -130,11 +132,11 @@ void Project::add_candidates(const Source& source, const FileFilter& filter, con
             if (has_builds_ && source.kind == SourceKind::installed) next.channel = "installed";
 
             const auto same = std::find_if(candidates_.begin() + first, candidates_.end(), [&](const Candidate& other) {
-                return !has_builds_ || identity(other, true) == identity(next, true);
+                return !has_builds_ || (other.channel == next.channel && other.file.is_wheel() == (file.tags != 0));
             });
             if (same == candidates_.end()) {
                 candidates_.push_back(next);
-            } else if (is_better_file(next, *same)) {
+            } else if (next.obstacle <= same->obstacle && is_better_file(next, *same)) {
                 *same = next;
             }
         }

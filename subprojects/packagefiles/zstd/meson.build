@@ -1,0 +1,5 @@
+project('zstd', 'c', version: '1.5.7')
+sources = run_command('sh', '-c', 'ls lib/common/*.c lib/compress/*.c lib/decompress/*.c', check: true).stdout().split()
+zstd = static_library('zstd', sources, c_args: '-DZSTD_DISABLE_ASM')
+headers = include_directories('lib', is_system: true)
+meson.override_dependency('libzstd', declare_dependency(link_with: zstd, include_directories: headers))

@@ -1,0 +1,179 @@
+#include "fuzz/targets.hpp"
+
+#include "app/installer_line.hpp"
+#include "base/bytes.hpp"
+#include "base/digest.hpp"
+#include "base/encoding.hpp"
+#include "base/quoting.hpp"
+#include "base/url.hpp"
+#include "compat/build_files.hpp"
+#include "compat/contents.hpp"
+#include "compat/modules.hpp"
+#include "compat/profile.hpp"
+#include "index/archive_metadata.hpp"
+#include "index/page_parser.hpp"
+#include "inspect/elf.hpp"
+#include "packaging/filename.hpp"
+#include "packaging/lock_file.hpp"
+#include "packaging/requirements_file.hpp"
+
+namespace wg {
+namespace {
+
+constexpr std::string_view some_metadata = "Metadata-Version: 2.2\nName: a\nVersion: 1\nRequires-Dist: b\n";
+
+class OneFile final : public InputFiles {
+public:
+    explicit OneFile(std::string_view text) : text_(text) {}
+    std::string read(const std::string& location) override { return std::string(location == "r.txt" ? text_ : "b\n"); }
+    bool exists(const std::string& /*path*/) override { return true; }
+    bool is_directory(const std::string& path) override { return !contains(path, "whl"); }
+    std::string absolute(const std::string& path) override { return "/" + path; }
+
+private:
+    std::string_view text_;
+};
+
+std::string some_zip() {
+    const std::string name = "a-1.dist-info/METADATA";
+    const auto common = ByteWriter()
+                            .write(uint16_t{20})
+                            .write(uint64_t{0})
+                            .write(checksum(some_metadata))
+                            .count(some_metadata.size())
+                            .count(some_metadata.size())
+                            .count(name.size())
+                            .take();
+    const std::string local = "PK\3\4" + common + name + std::string(some_metadata);
+    const std::string entry = std::string("PK\1\2\0\0", 6) + common + std::string(14, '\0') + name;
+    return local + entry + "PK\5\6" +
+           ByteWriter().count(0).count(0x10001).count(entry.size()).count(local.size()).write(uint16_t{0}).take();
+}
+
+std::string some_tar() {
+    std::string tar(2048, '\0');
+    tar.replace(0, 12, "a-1/PKG-INFO")
+        .replace(124, 11, fmt::format("{:011o}", some_metadata.size()))
+        .replace(148, 9, "        0")
+        .replace(257, 5, "ustar");
+    unsigned sum = 0;
+    for (const char c : tar) sum += static_cast<unsigned char>(c);
+    return tar.replace(148, 6, fmt::format("{:06o}", sum)).replace(512, some_metadata.size(), some_metadata);
+}
+
+std::string some_fatbin() {
+    const std::string entry = ByteWriter().count(2).count(48).write(uint64_t{0}).take() + std::string(12, '\0') +
+                              ByteWriter().count(80).take() + std::string(16, '\0');
+    return ByteWriter().count(0xBA55ED50).count(0x100001).write(uint64_t{48}).take() + entry;
+}
+
+std::string some_bundle() {
+    return "__CLANG_OFFLOAD_BUNDLE__" +
+           ByteWriter().write(uint64_t{1}).write(uint64_t{0}).write(uint64_t{0}).write(uint64_t{6}).take() + "gfx90a";
+}
+
+std::function<void(std::string_view)> as_archive(const char* filename) {
+    return [filename](std::string_view bytes) {
+        MemorySource source{std::string(bytes)};
+        read_archive_metadata(source, filename);
+    };
+}
+
+template <auto read>
+void as_section(std::string_view bytes) {
+    MemorySource source{std::string(bytes)};
+    GpuCode code;
+    read(source, 0, bytes.size(), code);
+}
+
+void as_elf(std::string_view bytes) {
+    const auto file = FileSource::temporary("/tmp");
+    file->append(bytes);
+    read_elf(*file, ElfDepth::everything);
+    read_imports(*file);
+}
+
+void as_lock(std::string_view text) {
+    read_lock(parse_toml(text), "/lock", "lock", marker_environment({}, {Dotted(3, 12)}), {"x"});
+}
+
+}  // namespace
+
+const std::vector<FuzzTarget>& fuzz_targets() {
+    using Text = std::string_view;
+    static const Facts facts;
+    static const std::vector<FuzzTarget> targets = {
+        {"version", "1!2.0.1rc3.post4.dev5+cu118.a", [](Text text) { Version::parse(text); }},
+        {"specifier", ">=1.0,!=1.5.*,~=1.2,===1.3",
+         [](Text text) { static_cast<void>(SpecifierSet::parse(text).contains(Version::parse("1.3"))); }},
+        {"requirement", R"(a[b,c] (>=1,<2); extra == "x" or (os_name != 'nt'))",
+         [](Text text) {
+             static_cast<void>(Requirement::parse_leniently(text).applies(marker_environment({}, {Dotted(3, 12)})));
+         }},
+        {"filename", "a_b-1.0+cpu-1x-cp37.cp38-abi3-any.whl", [](Text text) { Filename::parse(text, "a-b"); }},
+        {"requirements", "-r b.txt # c\n-f ${X} --pre\na==1 \\\n --hash=sha256:0\n-e ./d[x]\ne @ https://u:p@h/e.whl",
+         [](Text text) {
+             OneFile files(text);
+             Input input;
+             read_requirements_file("r.txt", false, {}, files, input);
+         }},
+        {"metadata", std::string(some_metadata) + "\n[x:y]\nc",
+         [](Text text) { Metadata::parse_pkg_info(text).assume_egg_requirements(text); }},
+        {"html", R"(<base href=../x/><!-- c --><a data-yanked='&lt;&#x41;' href="a-1.tar.gz#sha256=0">)",
+         [](Text text) { Listing("a", parse_html_page(text, "https://h/a/")); }},
+        {"json-page",
+         R"({"files": [{"filename": "a-1.tar.gz", "url": "../a%2B", "yanked": "x", "size": 1, "hashes": {}}]})",
+         [](Text text) { Listing("a", parse_json_page(std::string(text), "https://h/a/")); }},
+        {"url", "https://u:p@[::1]:8/a/../b%2B?q#egg=x",
+         [](Text text) {
+             url_origin(resolve_url(text, text) + url_filename(text) + without_login(text) + url_host(text));
+         }},
+        {"quoting", "'a b' \"c\\\"\" \xC3\xA9\x1b https://u:p@h",
+         [](Text text) { shell_split(printable(text) + json_quote(text) + decode_text(text)); }},
+        {"zip", some_zip(), as_archive("a-1-py3-none-any.whl")},
+        {"tar", some_tar(), as_archive("a-1.tar")},
+        {"fatbin", some_fatbin(), as_section<read_cuda_fatbins>},
+        {"hip-bundle", some_bundle(), as_section<read_hip_bundles>},
+        {"elf", read_file("/usr/bin/true"), as_elf},
+        {"build-files",
+         "cuda: str = '12.8'\nNVCC_FLAGS_EXTRA \"code=sm_80\"\nCAFFE2_BUILD_STRINGS\n{\"A\", "
+         "R\"P(b)P\"},\nUSE_CUDA:BOOL=ON",
+         [](Text text) {
+             const std::string copy(text);
+             read_build({{"t/version.py", copy}, {"t/CUDAConfig.h", copy}, {"t/macros.h", copy}});
+             read_build({{cmake_cache_name, copy}});
+         }},
+        {"pylock",
+         "lock-version='1.0'\n[[packages]]\nname='a'\nmarker='\"x\" in extras'\nwheels=[{path='a-1-py3-none-any.whl'}]",
+         as_lock},
+        {"uv-lock",
+         "version=1\n[[package]]\nname='a'\nversion='1'\nsource={virtual='.'}\ndependencies=[{name='a',extra=['x']}]",
+         as_lock},
+        {"poetry-lock",
+         "[[package]]\nname='a'\nversion='1'\noptional=true\nfiles=[{file='a-1.tar.gz'}]\n[extras]\nx=['a']\n[metadata]"
+         "\nlock-version='2.0'",
+         as_lock},
+        {"profile",
+         R"({"python": "3.7", "gpus": [{"name": "V100", "arch": "sm_70"}, "a100"], "driver": "450.1", "toolkit": "cu110"})",
+         [](Text text) {
+             Host host;
+             read_profile(parse_json(text), facts, host);
+         }},
+        {"modules", "cudatoolkit/23.9_12.2:a/1-CUDA-12.1-hip6.2:craype-accel-nvidia80:python/3.7",
+         [](Text text) { read_modules(to_strings(split(text, ':')), facts); }},
+        {"facts", "[[builds]]\npackage='torch'\nversions='>=3'\nbuild='cu140'\nkernels=['sm_90']",
+         [](Text text) { Tables().extend(parse_toml(text), "f"); }},
+        {"installer-line", "-qU --gpu v100 install -rr.txt --new a==1 --python-version=311 -- b",
+         [](Text text) { parse_installer_line(Installer::pip, to_strings(split(text, ' '))); }},
+    };
+    return targets;
+}
+
+bool accepts(const FuzzTarget& target, std::string_view input) try {
+    target.parse(input);
+    return true;
+} catch (const Error&) {
+    return false;
+}
+
+}  // namespace wg
