@@ -81,10 +81,9 @@ wheelguard = executable('wheelguard', cli_sources, dependencies: [wheelguard_dep
                         override_options: by_folder, install: true)
 
 if get_option('wheel')
-  python.install_sources('python/wheelguard/__init__.py', 'python/wheelguard/__main__.py', subdir: 'wheelguard',
-                         pure: false)
+  python.install_sources('python/wheelguard/__init__.py', 'python/wheelguard/__main__.py', subdir: 'wheelguard')
   if libraries != ''
-    install_subdir(libraries / 'licenses', install_dir: python.get_install_dir(pure: false) / 'wheelguard')
+    install_subdir(libraries / 'licenses', install_dir: python.get_install_dir() / 'wheelguard')
   endif
 else
   subdir('share')

@@ -18,7 +18,7 @@ from pathlib import Path
 import bench_index
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
-WHEELGUARD = str(BUILD / "wheelguard")
+WHEELGUARD = os.path.abspath(os.environ.get("WHEELGUARD_BENCH_PROGRAM", BUILD / "wheelguard"))
 LATENCY_MS = 30
 REAL_ROOTS = ["jupyterlab", "transformers"]
 
@@ -54,12 +54,28 @@ class Bench:
 
     def compare(self, title: str, base: str, cold: bool, lines: list[str], python: str, channel: str = "") -> None:
         (self.home / "in.txt").write_text("\n".join(lines))
-        ours = [WHEELGUARD, "resolve", "-rin.txt", "--format=requirements", f"--python={python}", f"-i{base}/simple"]
+        ours = [
+            WHEELGUARD,
+            "resolve",
+            "-rin.txt",
+            "--format=requirements",
+            "--only-binary=:all:",
+            f"--python={python}",
+            f"-i{base}/simple",
+        ]
         ours += [f"--torch-index-url={base}/whl", "--gpu=v100", "--driver=565.1", "--glibc=2.28"]
         ours += ["--accelerator=cu111"] if channel == "cu111" else []
         # uv and pip are told the channel, so they have less to do.
         index = f"{base}/whl/{channel}" if channel else f"{base}/simple"
-        uv = [str(BUILD / "venv/bin/uv"), "pip", "compile", "in.txt", "--no-annotate", f"--default-index={index}"]
+        uv = [
+            str(BUILD / "venv/bin/uv"),
+            "pip",
+            "compile",
+            "in.txt",
+            "--no-annotate",
+            "--only-binary=:all:",
+            f"--default-index={index}",
+        ]
         uv += [f"--python={os.path.realpath(sys.executable)}", f"--python-version={python}"]
         pip = [sys.executable, "-m", "pip", "install", "--dry-run", "-Iqrin.txt", "--report=-", f"-i{index}"]
         pip += [f"--python-version={python}", "--only-binary=:all:", "--target=none", "--disable-pip-version-check"]

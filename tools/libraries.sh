@@ -40,8 +40,8 @@ ${CXX:-c++} -std=c++17 -O2 -DNDEBUG -fPIC -c simdjson-*/singleheader/simdjson.cp
 ar rcs "$target/lib/libsimdjson.a" simdjson.o
 
 # wheelguard finds the certificates itself, and this OpenSSL must not read another's configuration.
-cmake -G Ninja -S curl-*/ -B curl -Wno-dev -DCMAKE_BUILD_TYPE=Release -DCMAKE_POSITION_INDEPENDENT_CODE=ON \
-    -DCMAKE_POLICY_VERSION_MINIMUM=3.5 -DBUILD_{SHARED_LIBS,CURL_EXE,TESTING,LIBCURL_DOCS}=OFF -DHTTP_ONLY=ON \
+cmake -G Ninja -S curl-*/ -B curl -DCMAKE_BUILD_TYPE=Release -DCMAKE_POSITION_INDEPENDENT_CODE=ON \
+    -DCMAKE_POLICY_VERSION_MINIMUM=3.5 -DBUILD_{SHARED_LIBS,CURL_EXE,TESTING}=OFF -DHTTP_ONLY=ON \
     -DCURL_{USE_LIBSSH2,USE_LIBPSL,BROTLI,ZSTD}=OFF -DUSE_LIBIDN2=OFF -DCURL_CA_{BUNDLE,PATH}=none \
     -DCURL_DISABLE_OPENSSL_AUTO_LOAD_CONFIG=ON -DCURL_USE_OPENSSL=ON -DUSE_NGHTTP2=ON \
     -D{OPENSSL,ZLIB,NGHTTP2}_INCLUDE_DIR="$target/include" -DZLIB_LIBRARY="$target/lib/libz.a" \

@@ -80,3 +80,14 @@ need_old_pip() {
     "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore \
         --target "$build/unpacked/old-pip" pip==23.2.1 >&2
 }
+
+# Fills the named folder with static libraries.
+need_libraries() {
+    [[ -e $1/done ]] && return
+    say "fetching and compiling static libraries into ${1#"$root"/}"
+    PATH=$venv/bin:$PATH "$root/tools/libraries.sh" "$1" >"$build/libraries.log" 2>&1 && return
+    tail "$build/libraries.log" >&2
+    exit 3
+}
+
+can_release() { command -v micromamba >/dev/null && grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; }

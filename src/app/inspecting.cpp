@@ -3,7 +3,6 @@
 #include "app/resolving.hpp"
 #include "base/quoting.hpp"
 #include "base/url.hpp"
-#include "index/page_parser.hpp"
 #include "inspect/readers.hpp"
 #include "os/process.hpp"
 #include "packaging/filename.hpp"
@@ -74,7 +73,7 @@ Found find_subject(Invocation& invocation, const Target& target, const std::stri
     if (is_one_of(scheme, {"http", "https", "file"})) {
         const std::string url = invocation.http().take_login(subject);
         if (!url_filename(url).ends_with(".whl")) throw bad_input(quote(url) + " is not a wheel");
-        return from_wheel(invocation, link_to(url, url));
+        return from_wheel(invocation, Anchor{url}.link());
     }
     const bool is_path = contains(subject, "/") ? !contains(subject, "://")
                                                 : (exists(subject) && (!is_directory(subject) || subject == ".")) ||

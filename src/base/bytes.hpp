@@ -59,7 +59,12 @@ public:
         return *this;
     }
 
-    std::string take() { return std::move(bytes_); }
+    /// Leaves the writer empty, with its room.
+    std::string take() {
+        std::string taken = bytes_;
+        bytes_.clear();
+        return taken;
+    }
 
 private:
     std::string bytes_;

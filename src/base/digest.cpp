@@ -3,7 +3,6 @@
 // The EVP interface loads providers and configuration, which takes 2 ms; these functions take none.
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/sha.h>
-#include <zlib.h>
 
 #include "base/text.hpp"
 
@@ -31,8 +30,8 @@ std::string sha256(std::string_view bytes) {
     return hash.finish();
 }
 
-uint32_t checksum(std::string_view bytes) {
-    return static_cast<uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+uint64_t quick_hash(std::string_view bytes) {
+    return std::hash<std::string_view>()(bytes);
 }
 
 }  // namespace wg

@@ -22,7 +22,7 @@ private:
 };
 
 std::string sha256(std::string_view bytes);
-/// Detects damage, not tampering.
-uint32_t checksum(std::string_view bytes);
+/// Against accidents only. Another standard library may give another number, which reads as a cache miss.
+uint64_t quick_hash(std::string_view bytes);
 
 }  // namespace wg

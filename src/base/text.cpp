@@ -4,6 +4,7 @@
 
 #include <array>
 #include <charconv>
+#include <cstring>
 #include <numeric>
 
 namespace wg {
@@ -14,6 +15,12 @@ constexpr auto npos = std::string_view::npos;
 constexpr std::array<std::string_view, 19> unicode_spaces = {
     "\u0085", "\u00a0", "\u1680", "\u2000", "\u2001", "\u2002", "\u2003", "\u2004", "\u2005", "\u2006",
     "\u2007", "\u2008", "\u2009", "\u200a", "\u2028", "\u2029", "\u202f", "\u205f", "\u3000"};
+
+/// Several times as fast as `rfind`.
+size_t find_last(std::string_view text, char c) {
+    const auto* found = static_cast<const char*>(text.empty() ? nullptr : ::memrchr(text.data(), c, text.size()));
+    return found == nullptr ? npos : static_cast<size_t>(found - text.data());
+}
 
 size_t space_length(std::string_view text, bool at_end) {
     if (text.empty()) return 0;
@@ -80,11 +87,11 @@ std::string_view after(std::string_view text, std::string_view separator) {
 }
 
 std::string_view after_last(std::string_view text, char separator) {
-    return text.substr(text.rfind(separator) + 1);
+    return text.substr(find_last(text, separator) + 1);
 }
 
 std::string_view before_last(std::string_view text, char separator) {
-    const size_t at = text.rfind(separator);
+    const size_t at = find_last(text, separator);
     return text.substr(0, at == npos ? 0 : at);
 }
 

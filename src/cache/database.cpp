@@ -12,7 +12,7 @@ constexpr int busy_wait_ms = 2000;
 
 /// SQLite returns bytes that changed on disk without a word, so each value has a checksum of its own.
 int64_t seal(std::string_view key, std::string_view value) {
-    return checksum(key) ^ checksum(value);
+    return static_cast<int64_t>(quick_hash(key) ^ quick_hash(value));
 }
 
 void bind_bytes(sqlite3_stmt* statement, int position, std::string_view bytes) {
@@ -44,8 +44,9 @@ Database::Database(const std::string& path, Mode mode) {
     handle_.reset(opened);
     check(status);
     sqlite3_busy_timeout(opened, busy_wait_ms);
-    // Values are read once, so a page cache would only cost memory.
-    execute("PRAGMA cache_size=32; PRAGMA synchronous=NORMAL");
+    // Values are read once, so a page cache would only cost memory. Waiting for the disk would cost a tenth of a
+    // second, and what a power cut could damage fails its checksum and is fetched again.
+    execute("PRAGMA cache_size=32; PRAGMA synchronous=OFF");
     if (mode == Mode::draft) execute("PRAGMA locking_mode=EXCLUSIVE; PRAGMA journal_mode=OFF");
     if (!snapshot && number("PRAGMA user_version") == 0) create_schema(mode);
     // One transaction for all reads: it is faster, and a page's parts cannot change under the reader.

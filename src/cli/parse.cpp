@@ -19,11 +19,16 @@ std::string overview() {
            "Exit status: 0 fine or rewritten, 1 refused, 2 bad input, 3 network, cache or environment.\n";
 }
 
-void add_options(CLI::App& app, CommandLine& line) {
+/// CLI11 takes long over each option, so it is told only of those that may be among `words`.
+void add_options(CLI::App& app, const Strings& words, CommandLine& line) {
     constexpr std::array<const char*, 7> titles = {"Options", "Options", "Target", "Indexes", "Cache and settings",
                                                    "Options", "Site"};
     for (const Option& option : all_options()) {
-        if (!line.command->takes(option)) continue;
+        const auto may_name_it = [&](std::string_view word) {
+            if (word.starts_with("--")) return is_one_of(before(word.substr(2), "="), {option.name, "help"});
+            return word.starts_with('-') && (option.letter != 0 || contains(word.substr(0, 3), "h"));
+        };
+        if (!line.command->takes(option) || std::ranges::none_of(words, may_name_it)) continue;
         const std::string names =
             fmt::format("{}--{}", option.letter == 0 ? "" : fmt::format("-{},", option.letter), option.name);
         const auto record = [&line, &option](const std::string& value) {
@@ -95,7 +100,7 @@ CommandLine parse_command_line(const Strings& words) {
     reject_unknown_options(words, command);
     CLI::App app(std::string(command.summary), fmt::format("wheelguard {}", command.name));
     app.footer(fmt::format("Example:\n  {}", command.example));
-    add_options(app, line);
+    add_options(app, words, line);
     if (!command.operands.empty())
         app.add_option("operands", line.operands, std::string(command.operands))->type_name("");
     try {

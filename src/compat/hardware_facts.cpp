@@ -128,10 +128,14 @@ DriverNeed HardwareFacts::driver_need(const Dotted& cuda, bool windows) const {
     // The row of this version, else of the nearest older one; for a major alone, that major's first.
     const Row* best = nullptr;
     Dotted best_version;
-    for (const Row& row : tables_["cuda"]) {
-        const Dotted version = Dotted::parse(row["version"]).value_or(Dotted());
-        if (version > cuda.series() || (best != nullptr && version <= best_version)) continue;
-        best = &row;
+    if (cuda_rows_.empty()) {
+        for (const Row& row : tables_["cuda"])
+            cuda_rows_.emplace_back(Dotted::parse(row["version"]).value_or(Dotted()), &row);
+    }
+    const Dotted series = cuda.series();
+    for (const auto& [version, row] : cuda_rows_) {
+        if (version > series || (best != nullptr && version <= best_version)) continue;
+        best = row;
         best_version = version;
     }
     if (best == nullptr) return {};

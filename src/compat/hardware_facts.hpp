@@ -66,6 +66,7 @@ private:
     [[nodiscard]] const Row* find_model(std::string_view text) const;
 
     const Tables& tables_;
+    mutable std::vector<std::pair<Dotted, const Row*>> cuda_rows_;
 };
 
 }  // namespace wg

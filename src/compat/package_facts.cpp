@@ -77,12 +77,14 @@ PackageRule PackageFacts::rule(const std::string& name, const Version* version) 
     return {};
 }
 
-std::vector<Requirement> PackageFacts::usual_needs(const Requirement& requirement) const {
-    const Specifier* pin = requirement.specifiers.pin();
-    std::vector<Requirement> needs;
-    for (const Row* row : rows_of("needs", requirement.name)) {
-        if (pin != nullptr && pin->version() && !row->covers(*pin->version())) continue;
-        for (const std::string_view name : row->list("usually")) needs.push_back(Requirement::parse(name));
+Strings PackageFacts::usual_needs(const std::string& name, const Version* version, const Stack* stack,
+                                  const Platform& platform) const {
+    Strings needs;
+    for (const Row* row : rows_of("needs", name)) {
+        const auto its = Stack::parse((*row)["stack"]);
+        const bool for_build = stack == nullptr ? !its : its && its->overlaps(*stack);
+        if (for_build && is_for(*row, platform) && (version == nullptr || row->covers(*version)))
+            append(needs, to_strings(row->list("usually")));
     }
     return needs;
 }
@@ -281,13 +283,16 @@ Strings PackageFacts::support_packages(Runtime runtime) const {
 }
 
 std::vector<Stack> PackageFacts::known_stacks() const {
-    std::vector<Stack> stacks;
+    if (!known_stacks_.empty()) return known_stacks_;
     Views labels;
-    for (const Row& row : tables_["builds"]) add_once(labels, row["stack"].empty() ? row["build"] : row["stack"]);
-    for (const std::string_view label : labels) {
-        if (const auto stack = Stack::parse(label)) stacks.push_back(*stack);
+    for (const Row& row : tables_["builds"]) {
+        const std::string_view stack = row["stack"];
+        add_once(labels, stack.empty() ? row["build"] : stack);
     }
-    return stacks;
+    for (const std::string_view label : labels) {
+        if (const auto stack = Stack::parse(label)) known_stacks_.push_back(*stack);
+    }
+    return known_stacks_;
 }
 
 std::vector<CatalogueFile> PackageFacts::catalogue(const std::string& name) const {

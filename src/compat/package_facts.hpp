@@ -63,8 +63,10 @@ public:
     /// With no version, the rule for the package as a whole.
     [[nodiscard]] PackageRule rule(const std::string& name, const Version* version = nullptr) const;
     [[nodiscard]] std::string anchor() const;
-    /// Packages that it is likely to need, and that have dependencies of their own: they are worth fetching early.
-    [[nodiscard]] std::vector<Requirement> usual_needs(const Requirement& requirement) const;
+    /// Packages worth fetching early: those that every build needs, or with a `stack` those of that build alone.
+    /// With no version, those of the newest.
+    [[nodiscard]] Strings usual_needs(const std::string& name, const Version* version, const Stack* stack,
+                                      const Platform& platform) const;
     /// The other projects that are the same software for another stack.
     [[nodiscard]] Strings siblings(const std::string& name) const;
     /// What to do about a package that uses no GPU unless one of certain others is `installed`; empty if all is well.
@@ -109,6 +111,7 @@ private:
     mutable std::map<std::pair<std::string_view, std::string>, std::vector<const Row*>> rows_by_package_;
     mutable std::optional<std::vector<const Row*>> described_rows_;
     mutable std::string anchor_;
+    mutable std::vector<Stack> known_stacks_;
     mutable std::map<std::string, std::vector<const Row*>> rows_by_platform_;
 };
 

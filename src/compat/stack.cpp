@@ -77,7 +77,7 @@ std::optional<Stack> Stack::parse(std::string_view label) {
 
 std::optional<Stack> Stack::find_in(std::string_view tag) {
     for (size_t at = 0; at < tag.size(); ++at) {
-        if (at > 0 && is_letter(tag[at - 1])) continue;
+        if (!is_letter(tag[at]) || (at > 0 && is_letter(tag[at - 1]))) continue;
         if (auto stack = stack_at_start(tag.substr(at))) return stack;
     }
     return std::nullopt;

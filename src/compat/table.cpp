@@ -95,12 +95,12 @@ std::string line_of(const Value& row, const Views& columns, const Views& require
 std::string_view Row::operator[](std::string_view column) const {
     if (!std::exchange(is_split_, true)) {
         size_t field = 0;
-        for (uint32_t at = 0; at < line_.size(); ++at) {
-            if (line_[at] == '\t') ends_.at(field++) = at;
-        }
+        for (size_t at = line_.find('\t'); at != std::string_view::npos; at = line_.find('\t', at + 1))
+            ends_.at(field++) = static_cast<uint32_t>(at);
         ends_.at(field) = static_cast<uint32_t>(line_.size());
     }
-    const auto index = static_cast<size_t>(std::ranges::find(*columns_, column) - columns_->begin());
+    const auto is_it = [&](std::string_view name) { return name.front() == column.front() && name == column; };
+    const auto index = static_cast<size_t>(std::ranges::find_if(*columns_, is_it) - columns_->begin());
     if (index == columns_->size()) throw std::logic_error(fmt::format("data/ has no column {}", column));
     const size_t start = index == 0 ? 0 : ends_[index - 1] + 1;
     return line_.substr(start, ends_[index] - start);

@@ -52,7 +52,7 @@ private:
     [[nodiscard]] std::vector<FileRef> files_of(const Project& project, const Candidate& candidate) const {
         std::vector<FileRef> files = project.files_of(candidate);
         std::erase_if(files, [&](const FileRef& file) {
-            const std::string& folder = file.source->listing->text(file.file().folder);
+            const std::string_view folder = file.source->listing->text(file.file().folder);
             const bool by_folder =
                 file.source->has_channels && candidate.version->local().empty() && Stack::find_in(folder);
             return file.file().yanked != 0 || (file.is_wheel() && !supported_.accepts_platform(file.tags())) ||

@@ -15,8 +15,8 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr int most_redirects = 30;
-constexpr size_t most_transfers = 48;
-constexpr long most_connections_per_host = 32;
+/// As many as uv makes.
+constexpr size_t most_transfers = 50;
 constexpr auto longest_retry_after = 60s;
 /// An optional server that is silent this long gets a trivial request too, which tells a slow page from a dead server.
 constexpr auto time_before_ping = 1s;
@@ -106,8 +106,8 @@ private:
     void start_due_jobs() {
         if (multi_ == nullptr) {
             multi_ = curl().multi_init();
-            curl().multi_setopt(multi_, CURLMOPT_MAX_HOST_CONNECTIONS, most_connections_per_host);
-            curl().multi_setopt(multi_, CURLMOPT_MAXCONNECTS, 2 * most_connections_per_host);
+
+            curl().multi_setopt(multi_, CURLMOPT_MAXCONNECTS, static_cast<long>(2 * most_transfers));
         }
         const Clock::time_point now = Clock::now();
         for (auto next = waiting_.begin(); next != waiting_.end() && active_.size() < most_transfers;) {

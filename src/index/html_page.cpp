@@ -70,8 +70,11 @@ public:
 
 private:
     std::string_view take_until(std::string_view stops) {
-        const std::string_view taken =
-            rest_.substr(0, stops.size() == 1 ? rest_.find(stops[0]) : rest_.find_first_of(stops));
+        // No stop is a letter, and most characters are.
+        const auto stops_here = [&](char c) { return !is_letter(c) && stops.find(c) != std::string_view::npos; };
+        const std::string_view taken = rest_.substr(
+            0, stops.size() == 1 ? rest_.find(stops[0])
+                                 : static_cast<size_t>(std::ranges::find_if(rest_, stops_here) - rest_.begin()));
         rest_.remove_prefix(taken.size());
         return taken;
     }
@@ -112,18 +115,18 @@ private:
     std::vector<std::pair<std::string_view, std::string_view>> attributes_;
 };
 
-Link read_anchor(const TagReader& tag, const std::string& href, const std::string& base) {
-    Link link = link_to(trim(href), base);
-    link.requires_python = tag.attribute("data-requires-python").value_or("");
-    if (const auto reason = tag.attribute("data-yanked")) {
-        link.yanked = true;
-        link.yank_reason = *reason;
-    }
+void read_anchor(const TagReader& tag, std::string_view href, const std::string& base, const AnchorSink& take) {
+    const auto python = tag.attribute("data-requires-python").value_or("");
+    const auto yanked = tag.attribute("data-yanked");
     auto metadata = tag.attribute("data-core-metadata");
     if (!metadata) metadata = tag.attribute("data-dist-info-metadata");
-    link.has_metadata = metadata && *metadata != "false";
-    if (metadata) link.metadata_sha256 = valid_sha256(after(*metadata, "sha256="));
-    return link;
+    take({.target = href,
+          .base = base,
+          .requires_python = python,
+          .yank_reason = yanked ? *yanked : std::string_view(),
+          .metadata_sha256 = metadata ? after(*metadata, "sha256=") : "",
+          .yanked = yanked.has_value(),
+          .has_metadata = metadata && *metadata != "false"});
 }
 
 }  // namespace
@@ -134,21 +137,8 @@ void check_api_version(std::string_view version) {
     }
 }
 
-std::string valid_sha256(std::string_view digest) {
-    const auto is_hex = [](char c) { return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f'); };
-    return digest.size() == 64 && std::ranges::all_of(digest, is_hex) ? lower(digest) : "";
-}
-
-Link link_to(std::string_view target, const std::string& base) {
-    Link link;
-    link.url = encode_unsafe(without_login(resolve_url(base, without_fragment(target))));
-    link.filename = url_filename(link.url);
-    link.sha256 = valid_sha256(fragment_value(target, "sha256"));
-    return link;
-}
-
-std::vector<Link> parse_html_page(std::string_view html, const std::string& url) {
-    std::vector<Link> links;
+void parse_html_page(std::string_view html, const std::string& url, const AnchorSink& take) {
+    bool has_files = false;
     std::string base = url;
     bool has_form = false;
     bool has_tags = false;
@@ -160,15 +150,15 @@ std::vector<Link> parse_html_page(std::string_view html, const std::string& url)
         if (!href) continue;
         if (tag.name() == "base") {
             base = resolve_url(url, *href);
-        } else if (Link link = read_anchor(tag, *href, base); is_archive_name(link.filename)) {
-            links.push_back(std::move(link));
+        } else {
+            has_files = has_files || is_archive_name(url_filename(trim(*href)));
+            read_anchor(tag, trim(*href), base, take);
         }
     }
-    if (links.empty() && has_form)
+    if (!has_files && has_form)
         throw bad_input("it is a login page, not an index page", "Put a login in the index's URL or in ~/.netrc.");
     if (!has_tags && !trim(html).empty() && !trim(html).starts_with("<!"))
         throw bad_input("it is not an index page: it starts with " + quote(html.substr(0, 40)));
-    return links;
 }
 
 }  // namespace wg

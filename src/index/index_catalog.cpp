@@ -1,7 +1,6 @@
 #include "index/index_catalog.hpp"
 
 #include "base/url.hpp"
-#include "index/page_parser.hpp"
 #include "packaging/filename.hpp"
 
 namespace wg {
@@ -109,7 +108,7 @@ const Sources& IndexCatalog::sources(const std::string& name) {
 const DirectFile& IndexCatalog::direct(const std::string& url) {
     if (const auto found = direct_files_.find(url); found != direct_files_.end()) return found->second;
     const std::string bare = http_.take_login(url);
-    DirectFile file{link_to(bare, bare), {}};
+    DirectFile file{Anchor{bare}.link(), {}};
     file.metadata = metadata_.get(file.link);
     // A fragment can name the project's folder inside a repository or an archive.
     if (!fragment_value(url, "subdirectory").empty()) file.metadata = {.certainty = Certainty::unreadable};

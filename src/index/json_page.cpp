@@ -18,37 +18,39 @@ bool is_true(Element value) {
     return value.get(flag) == simdjson::SUCCESS && flag;
 }
 
-Link read_file_entry(Element entry, const std::string& url) {
+Anchor read_file_entry(Element entry) {
     simdjson::dom::object fields;
-    if (entry.get(fields) != simdjson::SUCCESS || text_of(entry["url"]).empty() || text_of(entry["filename"]).empty()) {
-        throw bad_input("a file on the page has no url or no filename");
-    }
-    Link link = link_to(text_of(entry["url"]), url);
+    if (entry.get(fields) != simdjson::SUCCESS) throw bad_input("a file on the page is not an object");
+    Anchor anchor;
     bool has_core_metadata = false;
     for (const auto [key, value] : fields) {
-        if (key == "filename") {
-            link.filename = text_of(Element(value));
-        } else if (key == "hashes" && !text_of(value["sha256"]).empty()) {
-            link.sha256 = valid_sha256(text_of(value["sha256"]));
+        if (key == "url") {
+            anchor.target = text_of(Element(value));
+        } else if (key == "filename") {
+            anchor.filename = text_of(Element(value));
+        } else if (key == "hashes") {
+            anchor.sha256 = text_of(value["sha256"]);
         } else if (key == "requires-python") {
-            link.requires_python = text_of(Element(value));
-        } else if (key == "size" && value.get(link.size) != simdjson::SUCCESS) {
-            link.size = 0;
+            anchor.requires_python = text_of(Element(value));
+        } else if (key == "size" && value.get(anchor.size) != simdjson::SUCCESS) {
+            anchor.size = 0;
         } else if (key == "yanked") {
-            link.yank_reason = text_of(Element(value));
-            link.yanked = value.is_string() || is_true(value);
+            anchor.yank_reason = text_of(Element(value));
+            anchor.yanked = value.is_string() || is_true(value);
         } else if (key == "core-metadata" || (key == "dist-info-metadata" && !has_core_metadata)) {
             has_core_metadata = key == "core-metadata";
-            link.has_metadata = value.is_object() || is_true(value);
-            link.metadata_sha256 = valid_sha256(text_of(value["sha256"]));
+            anchor.has_metadata = value.is_object() || is_true(value);
+            anchor.metadata_sha256 = text_of(value["sha256"]);
         }
     }
-    return link;
+    if (anchor.target.empty() || anchor.filename.empty())
+        throw bad_input("a file on the page has no url or no filename");
+    return anchor;
 }
 
 }  // namespace
 
-std::vector<Link> parse_json_page(std::string json, const std::string& url) {
+void parse_json_page(std::string json, const std::string& url, const AnchorSink& take) {
     const size_t size = json.size();
     json.resize(size + simdjson::SIMDJSON_PADDING);
     simdjson::dom::parser parser;
@@ -59,10 +61,11 @@ std::vector<Link> parse_json_page(std::string json, const std::string& url) {
     check_api_version(text_of(page["meta"]["api-version"]));
     simdjson::dom::array files;
     if (page["files"].get(files) != simdjson::SUCCESS) throw bad_input("the page has no list of files");
-    std::vector<Link> links;
-    links.reserve(files.size());
-    for (const Element entry : files) links.push_back(read_file_entry(entry, url));
-    return links;
+    for (const Element entry : files) {
+        Anchor anchor = read_file_entry(entry);
+        anchor.base = url;
+        take(anchor);
+    }
 }
 
 }  // namespace wg

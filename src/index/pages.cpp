@@ -24,11 +24,11 @@ std::string chunks_prefix(const std::string& url) {
     return "links:" + url + "\n";
 }
 
-std::vector<Link> parse_page(HttpResponse& response) {
+void parse_page(HttpResponse& response, const AnchorSink& take) {
     const std::string type = lower(before(response.header("content-type"), ";"));
-    if (type.ends_with("json")) return parse_json_page(std::move(response.body), response.url);
+    if (type.ends_with("json")) return parse_json_page(std::move(response.body), response.url, take);
     if (type.empty() || type.ends_with("html") || contains(response.body, "<a "))
-        return parse_html_page(response.body, response.url);
+        return parse_html_page(response.body, response.url, take);
     throw bad_input(fmt::format("it is {}, not an index page", type));
 }
 
@@ -37,9 +37,8 @@ std::vector<Link> parse_page(HttpResponse& response) {
 const Listing* Page::listing(const std::string& project) {
     auto found = listings_.find(project);
     if (found != listings_.end()) return &found->second;
-    if (const auto links = links_.find(project); links != links_.end()) {
-        return &listings_.try_emplace(project, project, std::move(links->second)).first->second;
-    }
+    if (const auto writer = writers_.find(project); writer != writers_.end())
+        return &listings_.try_emplace(project, writer->second.listing()).first->second;
     const auto head = heads_.find(project);
     if (head == heads_.end()) return nullptr;
     const auto load_chunk = [this, project](size_t chunk) {
@@ -47,43 +46,53 @@ const Listing* Page::listing(const std::string& project) {
         if (!bytes) throw CacheIncomplete();
         return std::move(*bytes);
     };
-    return &listings_.emplace(project, Listing::load(head->second, load_chunk)).first->second;
+    return &listings_.emplace(project, Listing(record_, head->second, load_chunk)).first->second;
 }
 
 std::string Page::chunk_key(const std::string& project, size_t chunk) const {
     return fmt::format("{}{} {} {}", chunks_prefix(url_), stamp_, project, chunk);
 }
 
-void Page::take(std::vector<Link> links, const std::string& project) {
+AnchorSink Page::sink(const std::string& project) {
     exists_ = true;
     if (!project.empty()) {
-        links_[project] = std::move(links);
-        return;
+        return [&writer = writers_.try_emplace(project, project).first->second](const Anchor& anchor) {
+            writer.add(anchor);
+        };
     }
-    for (Link& link : links) {
-        if (const auto name = Filename::parse(link.filename))
-            links_[normalize_name(name->project)].push_back(std::move(link));
-    }
+    return [this](const Anchor& anchor) {
+        const std::string filename =
+            anchor.filename.empty() ? url_filename(anchor.target) : std::string(anchor.filename);
+        const auto parts = Filename::parse(filename);
+        if (!parts) return;
+        const std::string name = normalize_name(parts->project);
+        writers_.try_emplace(name, name).first->second.add(anchor);
+    };
 }
 
-std::string Page::save() const {
+std::string Page::save() {
     ByteWriter out;
     out.write(fetched_).write(fresh_for_).write(exists_).text(etag_).text(modified_).text(stamp_);
     for (const auto& [project, head] : heads_) out.text(project).text(head);
+    for (auto& [project, writer] : std::exchange(writers_, {})) {
+        ListingWriter::Parts parts = writer.finish();
+        out.text(project).text(parts.head);
+        for (size_t i = 0; i < parts.chunks.size(); ++i) cache_->put(chunk_key(project, i), std::move(parts.chunks[i]));
+    }
     return out.take();
 }
 
-void Page::load(std::string_view record) {
-    ByteReader in(record);
-    const auto fetched = in.read<int64_t>();
-    if (fetched < fetched_) return;
-    fetched_ = fetched;
+void Page::load(std::string record) {
+    if (ByteReader(record).read<int64_t>() < fetched_) return;
+    record_ = std::make_shared<const std::string>(std::move(record));
+    ByteReader in(*record_);
+    fetched_ = in.read<int64_t>();
     fresh_for_ = in.read<int64_t>();
     exists_ = in.read<uint8_t>() != 0;
     for (std::string* field : {&etag_, &modified_, &stamp_}) *field = in.text();
     heads_.clear();
     while (!in.rest().empty()) {
-        std::string& head = heads_[std::string(in.text())];
+        std::string_view& head = heads_[in.text()];
         head = in.text();
     }
 }
@@ -98,9 +107,8 @@ Page& Pages::get(const PageRequest& request) {
         page.settle_after([&] { at_place(file_url_path(request.url), [&] { read_local(request, page); }); });
         return page;
     }
-    for (const auto& record : {cache_.get(page_key(request.url)), cache_.get_from_site(page_key(request.url))}) {
-        if (record) page.load(*record);
-    }
+    if (auto record = cache_.get(page_key(request.url))) page.load(std::move(*record));
+    if (auto record = cache_.get_from_site(page_key(request.url))) page.load(std::move(*record));
     const bool cached = page.fetched_ != 0;
     const int64_t age = seconds_now() - page.fetched_;
     if (cached && (http_.options().offline || (!refresh_ && age >= 0 && age < page.fresh_for_))) {
@@ -114,22 +122,21 @@ Page& Pages::get(const PageRequest& request) {
 void Pages::read_local(const PageRequest& request, Page& page) {
     const std::string path = file_url_path(request.url);
     const bool folder = is_directory(path);
-    std::vector<Link> links;
     if (!folder && !exists(path)) return;
+    const AnchorSink take = page.sink(request.project);
     if (!folder && is_archive_name(path)) {
-        links.push_back(link_to(request.url, request.url));
+        take({.target = request.url});
     } else if (!folder) {
-        links = parse_html_page(read_file(path), request.url);
+        parse_html_page(read_file(path), request.url, take);
     } else if (!request.project.empty() && exists(path + "/index.html")) {
-        links = parse_html_page(read_file(path + "/index.html"), join_url(request.url, "index.html"));
+        parse_html_page(read_file(path + "/index.html"), join_url(request.url, "index.html"), take);
     } else {
         for (const std::string& name : list_directory(path)) {
             const std::string url = join_url(request.url, percent_encode(name));
-            if (name.ends_with(".html")) append(links, parse_html_page(read_file(file_url_path(url)), url));
-            if (is_archive_name(name)) links.push_back({.filename = name, .url = url});
+            if (name.ends_with(".html")) parse_html_page(read_file(file_url_path(url)), url, take);
+            if (is_archive_name(name)) take({.target = url, .filename = name});
         }
     }
-    page.take(std::move(links), request.project);
 }
 
 void Pages::fetch(const PageRequest& request, Page& page, bool cached) {
@@ -161,22 +168,18 @@ void Pages::receive(const PageRequest& request, HttpResponse response, Page& pag
         page.heads_.clear();
         page.etag_ = absent ? "" : response.header("etag");
         page.modified_ = absent ? "" : response.header("last-modified");
-        page.stamp_ = fmt::format("{:x}-{:x}", checksum(response.body), response.body.size());
+        page.stamp_ = fmt::format("{:x}-{:x}", quick_hash(response.body), response.body.size());
         try {
-            if (!absent) page.take(parse_page(response), request.project);
+            if (!absent) parse_page(response, page.sink(request.project));
         } catch (const Error& error) {
             throw error.at(request.url).as(Fault::environment);
         }
         cache_.erase_prefix(chunks_prefix(request.url));
-        // The listing is loaded back from what is saved, so that a cold run and a warm one read the same bytes.
-        for (auto& [project, links] : std::exchange(page.links_, {})) {
-            Listing listing(project, std::move(links));
-            page.heads_[project] = listing.save_head();
-            for (auto& [index, chunk] : listing.take_chunks())
-                cache_.put(page.chunk_key(project, index), std::move(chunk));
-        }
     }
-    cache_.put(page_key(request.url), page.save());
+    // It is loaded back from what is saved, so that a cold run and a warm one read the same bytes.
+    std::string record = page.save();
+    cache_.put(page_key(request.url), record);
+    page.load(std::move(record));
 }
 
 }  // namespace wg

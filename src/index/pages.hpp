@@ -2,6 +2,7 @@
 
 #include "cache/cache.hpp"
 #include "http/client.hpp"
+#include "index/page_parser.hpp"
 #include "index/pending.hpp"
 #include "packaging/listing.hpp"
 
@@ -28,9 +29,10 @@ public:
 private:
     friend class Pages;
 
-    [[nodiscard]] std::string save() const;
-    void load(std::string_view record);
-    void take(std::vector<Link> links, const std::string& project);
+    /// Puts the chunks of links in the cache, and returns the rest.
+    std::string save();
+    void load(std::string record);
+    AnchorSink sink(const std::string& project);
     [[nodiscard]] std::string chunk_key(const std::string& project, size_t chunk) const;
 
     Cache* cache_ = nullptr;
@@ -43,9 +45,10 @@ private:
     std::string modified_;
     /// Tells one version of the page from another.
     std::string stamp_;
-    std::map<std::string, std::string> heads_;
+    std::shared_ptr<const std::string> record_;
+    std::map<std::string_view, std::string_view> heads_;
     /// Of a local folder, which is not cached: its links, by project, until each is asked for.
-    std::map<std::string, std::vector<Link>> links_;
+    std::map<std::string, ListingWriter> writers_;
     std::map<std::string, Listing> listings_;
 };
 

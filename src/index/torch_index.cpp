@@ -21,7 +21,7 @@ Listing catalogue_listing(const PackageFacts& facts, const std::string& name, co
                                           percent_encode(file.filename));
         links.push_back({.filename = std::move(file.filename), .url = std::move(address)});
     }
-    return {name, std::move(links)};
+    return {name, links};
 }
 
 TorchIndex::TorchIndex(std::string url, Strings channels, const PackageFacts& facts, Pages& pages, Cache& cache,

@@ -1,8 +1,5 @@
 #include "packaging/listing.hpp"
 
-#include <unordered_map>
-
-#include "base/bytes.hpp"
 #include "base/url.hpp"
 #include "packaging/filename.hpp"
 #include "packaging/name.hpp"
@@ -10,104 +7,156 @@
 namespace wg {
 namespace {
 
-struct Entry {
-    Filename name;
-    const Link* link;
-};
-
 /// PyPI's folders are hashes, and keeping them would double the head.
-std::string_view short_folder(std::string_view url) {
-    const std::string_view folder = after_last(before_last(url_path(url), '/'), '/');
-    return folder.size() <= 24 ? folder : std::string_view();
-}
+constexpr size_t longest_folder = 24;
 
-std::map<Version, std::vector<Entry>> group_by_version(std::string_view project, const std::vector<Link>& links) {
-    std::map<Version, std::vector<Entry>> groups;
-    std::unordered_map<std::string_view, std::vector<Entry>*> by_spelling;
-    std::string_view known_spelling;
+Listing listing_of(const std::string& project, const std::vector<Link>& links) {
+    ListingWriter writer(project);
     for (const Link& link : links) {
-        const auto name = Filename::parse(link.filename, project);
-        if (!name || (name->project != known_spelling && normalize_name(name->project) != project)) continue;
-        known_spelling = name->project;
-        const auto [slot, is_new] = by_spelling.try_emplace(name->version);
-        if (is_new) {
-            if (auto version = Version::try_parse(name->version)) slot->second = &groups[std::move(*version)];
-        }
-        if (slot->second != nullptr) slot->second->push_back({*name, &link});
+        writer.add({link.url,
+                    {},
+                    link.filename,
+                    link.sha256,
+                    link.requires_python,
+                    link.yank_reason,
+                    link.metadata_sha256,
+                    link.size,
+                    link.yanked,
+                    link.has_metadata});
     }
-    return groups;
+    return writer.listing();
 }
 
 }  // namespace
 
-Listing::Listing(std::string_view project, std::vector<Link> links) {  // NOLINT(performance-unnecessary-value-param)
-    std::unordered_map<std::string_view, uint32_t> numbers;
-    const auto intern = [&](std::string_view text) {
-        const auto [slot, is_new] = numbers.try_emplace(text, static_cast<uint32_t>(texts_.size()));
-        if (is_new) texts_.emplace_back(text);
-        return slot->second;
-    };
-    intern({});
-    ByteWriter out;
-    for (const auto& [version, entries] : group_by_version(project, links)) {
-        const auto first = static_cast<uint32_t>(files_.size());
-        for (const auto& [name, link] : entries) {
-            files_.push_back({intern(name.tags), intern(link->requires_python), intern(name.build_number),
-                              intern(short_folder(link->url)), link->yanked ? 1U : 0U});
-            out.text(link->filename).text(link->url).text(link->sha256).text(link->yank_reason);
-            out.text(link->metadata_sha256).write(link->size).write(link->has_metadata);
-            if (files_.size() % links_per_chunk == 0) chunks_[chunk_count() - 1] = std::exchange(out, {}).take();
-        }
-        releases_.push_back({version, first, static_cast<uint32_t>(files_.size())});
-    }
-    if (files_.size() % links_per_chunk != 0) chunks_[chunk_count() - 1] = out.take();
+Listing::Listing(const std::string& project, const std::vector<Link>& links) : Listing(listing_of(project, links)) {}
+
+Listing::Listing(std::shared_ptr<const std::string> storage, std::string_view head, ChunkLoader loader)
+    : storage_(std::move(storage)), loader_(std::move(loader)) {
+    ByteReader in(head);
+    const auto count = [&] { return std::min<size_t>(in.u32(), head.size()); };
+    texts_.resize(count());
+    for (std::string_view& text : texts_) text = in.text();
+    kinds_.resize(count());
+    for (Kind& kind : kinds_) kind = in.read<Kind>();
+    const size_t releases = count();
+    releases_.reserve(releases);
+    for (uint32_t first = 0; releases_.size() < releases; first = releases_.back().end_file)
+        releases_.push_back({Version::load(in), first, in.u32()});
+    entries_ = in.rest();
 }
 
-std::string Listing::save_head() const {
+Link Listing::link(uint32_t file) const {
+    const auto [kind, place] = entry(file);
+    auto chunk = chunks_.find(place / links_per_chunk);
+    if (chunk == chunks_.end())
+        chunk = chunks_.emplace(place / links_per_chunk, loader_(place / links_per_chunk)).first;
+    ByteReader in(chunk->second);
+    Anchor anchor{.requires_python = text(kinds_.at(kind).requires_python), .yanked = kinds_[kind].yanked != 0};
+    for (size_t read = 0; read <= place % links_per_chunk; ++read) {
+        for (std::string_view* field :
+             {&anchor.target, &anchor.filename, &anchor.sha256, &anchor.yank_reason, &anchor.metadata_sha256})
+            *field = in.text();
+        anchor.base = text(in.u32());
+        anchor.size = in.u64();
+        anchor.has_metadata = in.read<uint8_t>() != 0;
+    }
+    return anchor.link();
+}
+
+ListingWriter::ListingWriter(std::string project) : project_(std::move(project)), last_project_(project_) {
+    intern(std::string_view());
+}
+
+uint32_t ListingWriter::intern(std::string_view text) {
+    if (text.empty() && !texts_.empty()) return 0;
+    if (const auto found = text_numbers_.find(text); found != text_numbers_.end()) return found->second;
+    const auto number = static_cast<uint32_t>(texts_.size());
+    return text_numbers_[texts_.emplace_back(text)] = number;
+}
+
+uint32_t ListingWriter::intern(const Listing::Kind& kind) {
+    const uint64_t hash = kind.tags + (uint64_t{kind.requires_python} << 16) + (uint64_t{kind.folder} << 32) +
+                          (uint64_t{kind.build_number} << 48);
+    for (auto [known, end] = kind_numbers_.equal_range(hash); known != end; ++known) {
+        if (kinds_[known->second] == kind) return known->second;
+    }
+    kinds_.push_back(kind);
+    return kind_numbers_.emplace(hash, static_cast<uint32_t>(kinds_.size() - 1))->second;
+}
+
+uint32_t ListingWriter::folder_of(const Anchor& anchor) {
+    const std::string_view file = before(without_fragment(anchor.target), "?");
+    const std::string_view path = file.substr(0, file.rfind('/') + 1);
+    if (after_last(before_last(path, '/'), '/').size() > longest_folder) return 0;
+    if (path != last_path_) {
+        const std::string url = resolve_url(anchor.base, file);
+        const std::string_view folder = after_last(before_last(url_path(url), '/'), '/');
+        last_path_ = path;
+        last_folder_ = intern(folder.size() > longest_folder ? "" : folder);
+    }
+    return last_folder_;
+}
+
+ListingWriter::Entries* ListingWriter::entries_of(std::string_view version) {
+    if (version != last_version_) {
+        auto parsed = Version::try_parse(version);
+        last_version_ = version;
+        last_entries_ = parsed ? &releases_[std::move(*parsed)] : nullptr;
+    }
+    return last_entries_;
+}
+
+void ListingWriter::add(const Anchor& anchor) {
+    const std::string decoded = anchor.filename.empty() ? url_filename(anchor.target) : "";
+    const auto name = Filename::parse(anchor.filename.empty() ? decoded : anchor.filename, project_);
+    if (!name || (name->project != last_project_ && normalize_name(name->project) != project_)) return;
+    last_project_ = name->project;
+    Entries* entries = entries_of(name->version);
+    if (entries == nullptr) return;
+    if (anchor.base != texts_[last_base_]) {
+        last_base_ = intern(without_login(anchor.base));
+        last_path_.reset();
+    }
+    const Listing::Kind kind{intern(name->tags), intern(anchor.requires_python), intern(name->build_number),
+                             folder_of(anchor), anchor.yanked ? 1U : 0U};
+    entries->push_back({intern(kind), links_});
+
+    const bool implied = anchor.target.ends_with(anchor.filename) && !contains(anchor.target, "?") &&
+                         !contains(anchor.target, "#") &&
+                         after_last(anchor.target, '/').size() == anchor.filename.size();
+    contains(anchor.target, "@") ? chunk_.text(without_login(anchor.target)) : chunk_.text(anchor.target);
+    chunk_.text(implied ? "" : anchor.filename)
+        .text(anchor.sha256)
+        .text(anchor.yank_reason)
+        .text(anchor.metadata_sha256);
+    chunk_.write(last_base_).write(anchor.size).write(anchor.has_metadata);
+    if (++links_ % Listing::links_per_chunk == 0) chunks_.push_back(chunk_.take());
+}
+
+ListingWriter::Parts ListingWriter::finish() {
+    if (links_ % Listing::links_per_chunk != 0) chunks_.push_back(chunk_.take());
     ByteWriter out;
     out.count(texts_.size());
     for (const std::string& text : texts_) out.text(text);
+    out.count(kinds_.size());
+    for (const Listing::Kind& kind : kinds_) out.write(kind);
     out.count(releases_.size());
-    for (const Release& release : releases_) {
-        release.version.save(out);
-        out.write(release.first_file).write(release.end_file);
+    size_t end = 0;
+    for (const auto& [version, entries] : releases_) {
+        version.save(out);
+        out.count(end += entries.size());
     }
-    return out.text({reinterpret_cast<const char*>(files_.data()), files_.size() * sizeof(File)}).take();
-}
-
-Listing Listing::load(std::string_view head, ChunkLoader loader) {
-    ByteReader in(head);
-    Listing listing;
-    listing.loader_ = std::move(loader);
-    listing.texts_.resize(std::min<size_t>(in.u32(), head.size()));
-    for (std::string& text : listing.texts_) text = in.text();
-    listing.releases_.resize(std::min<size_t>(in.u32(), head.size()));
-    for (Release& release : listing.releases_) release = {Version::load(in), in.u32(), in.u32()};
-    const std::string_view files = in.text();
-    listing.files_.resize(files.size() / sizeof(File));
-    if (!listing.files_.empty()) std::memcpy(listing.files_.data(), files.data(), listing.files_.size() * sizeof(File));
-    return listing;
-}
-
-const std::string& Listing::chunk(size_t index) const {
-    const auto found = chunks_.find(index);
-    return found != chunks_.end() ? found->second : chunks_.emplace(index, loader_(index)).first->second;
-}
-
-Link Listing::link(uint32_t index) const {
-    ByteReader in(chunk(index / links_per_chunk));
-    Link link;
-    const std::array fields = {&link.filename, &link.url, &link.sha256, &link.yank_reason, &link.metadata_sha256};
-    for (size_t skipped = 0; skipped < index % links_per_chunk; ++skipped) {
-        for (size_t field = 0; field < fields.size(); ++field) in.text();
-        in.take(sizeof link.size + sizeof link.has_metadata);
+    for (const auto& [version, entries] : releases_) {
+        for (const Listing::Entry& entry : entries) out.write(entry);
     }
-    for (std::string* field : fields) *field = in.text();
-    link.size = in.u64();
-    link.has_metadata = in.read<uint8_t>() != 0;
-    link.requires_python = text(file(index).requires_python);
-    link.yanked = file(index).yanked != 0;
-    return link;
+    return {out.take(), std::move(chunks_)};
+}
+
+Listing ListingWriter::listing() {
+    Parts parts = finish();
+    const auto head = std::make_shared<const std::string>(std::move(parts.head));
+    return {head, *head, [chunks = std::move(parts.chunks)](size_t index) { return chunks.at(index); }};
 }
 
 }  // namespace wg

@@ -15,6 +15,10 @@ public:
     /// Pre-releases are ordinary versions here: whether to take one is the solver's policy.
     [[nodiscard]] bool contains(const Version& version) const;
 
+    /// Whether the versions that it contains are one unbroken run, and whether that run starts after `version`.
+    [[nodiscard]] bool is_range() const { return op_.size() < 3 && op_.front() != '!'; }
+    [[nodiscard]] bool starts_after(const Version& version) const { return version.key() < lower_; }
+
     [[nodiscard]] const std::string& op() const { return op_; }
     /// What follows the operator, as written.
     [[nodiscard]] const std::string& operand() const { return operand_; }

@@ -58,9 +58,7 @@ std::optional<uint32_t> SupportedTags::best_platform(std::string_view wheel_tags
 }
 
 std::optional<uint32_t> SupportedTags::rank(std::string_view wheel_tags) const {
-    const auto [entry, is_new] = remembered_.try_emplace(std::string(wheel_tags));
-    std::optional<uint32_t>& best = entry->second;
-    if (!is_new) return best;
+    std::optional<uint32_t> best;
     const std::string tags = lower(wheel_tags);
     const auto width = static_cast<uint32_t>(platforms_.size());
     if (const auto platform = best_platform(tags)) {

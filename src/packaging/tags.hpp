@@ -1,6 +1,6 @@
 #pragma once
 
-#include <unordered_map>
+#include <map>
 
 #include "packaging/platform.hpp"
 
@@ -28,8 +28,6 @@ private:
     Ranks interpreters_;
     Ranks portable_interpreters_;
     Ranks platforms_;
-    // Packages repeat the same few dozen tag sets.
-    mutable std::unordered_map<std::string, std::optional<uint32_t>> remembered_;
 };
 
 }  // namespace wg

@@ -77,6 +77,16 @@ bool Solver::solve(Provider& provider) {
     return false;
 }
 
+size_t Solver::count_settled(Package& package) const {
+    if (!holds(package.settled)) package.settled_rules = 0;
+    for (; package.settled_rules < package.rules.size(); ++package.settled_rules) {
+        const Mark next = rules_[package.rules[package.settled_rules]].settled;
+        if (!holds(next)) break;
+        if (package.settled_rules == 0 || next.position > package.settled.position) package.settled = next;
+    }
+    return package.settled_rules;
+}
+
 bool Solver::propagate() {
     while (!unexamined_.empty() || !changed_.empty()) {
         if (!unexamined_.empty()) {
@@ -85,11 +95,11 @@ bool Solver::propagate() {
             }
             continue;
         }
-        const std::vector<RuleId>& rules = packages_[changed_.back()].rules;
+        Package& package = packages_[changed_.back()];
         changed_.pop_back();
         // Newest first, as learned rules are the most general. Learning appends to the list.
-        for (size_t i = rules.size(); i-- > 0;) {
-            if (!examine(rules[i])) return false;
+        for (size_t i = package.rules.size(); i > count_settled(package); --i) {
+            if (!examine(package.rules[i - 1])) return false;
         }
     }
     return true;
@@ -98,14 +108,14 @@ bool Solver::propagate() {
 /// Derives what the rule implies, or learns from its breach. Returns false if there is no solution.
 bool Solver::examine(RuleId id) {
     Rule& rule = rules_[id];
-    if (rule.settled_at < trail_.size() && trail_[rule.settled_at].serial == rule.settled_serial) return true;
+    if (holds(rule.settled)) return true;
     const Term* open = nullptr;
     for (const Term& term : rule.terms) {
         const Package& package = packages_[term.package];
         if (package.allowed().is_subset_of(term.states)) continue;
         if (!package.allowed().intersects(term.states) && !package.history.empty()) {
-            rule.settled_at = package.history.back().position;
-            rule.settled_serial = trail_[rule.settled_at].serial;
+            const uint32_t position = package.history.back().position;
+            rule.settled = {position, trail_[position].serial};
             return true;
         }
         if (open != nullptr) return true;

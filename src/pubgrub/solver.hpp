@@ -50,15 +50,19 @@ private:
     using RuleId = uint32_t;
     static constexpr uint32_t none = UINT32_MAX;
 
+    /// Something that holds while the trail still has one entry.
+    struct Mark {
+        uint32_t position = none;
+        uint64_t serial = 0;
+    };
     /// An incompatibility: given by the client, or derived from two others.
     struct Rule {
         std::vector<Term> terms;
         CauseId cause = none;
         RuleId left = none;
         RuleId right = none;
-        /// While the trail still has this entry, the rule cannot fire.
-        uint32_t settled_at = none;
-        uint64_t settled_serial = 0;
+        /// The rule cannot fire.
+        Mark settled;
     };
 
     struct Assignment {
@@ -83,6 +87,9 @@ private:
         int promotion = 0;
         std::vector<Assignment> history;
         std::vector<RuleId> rules;
+        /// So many of the first rules cannot fire. Going back through many versions would else take quadratic time.
+        size_t settled_rules = 0;
+        Mark settled;
         std::optional<size_t> decision;
         std::optional<QueueKey> queued_as;
 
@@ -91,6 +98,10 @@ private:
 
     RuleId store(Rule rule);
     void watch(RuleId rule);
+    [[nodiscard]] bool holds(Mark mark) const {
+        return mark.position < trail_.size() && trail_[mark.position].serial == mark.serial;
+    }
+    size_t count_settled(Package& package) const;
     bool propagate();
     bool examine(RuleId id);
     bool learn(RuleId conflict);

@@ -97,7 +97,8 @@ private:
     }
 
     void add_dependencies(const Package& package, const Candidate& candidate, ResolvedPackage& entry) {
-        const Dependencies& dependencies = projects_.dependencies(*package.project, candidate);
+        const Dependencies& dependencies =
+            projects_.dependencies(*package.project, candidate, !package.extra_nodes.empty());
         if (selector_.request().no_deps) return;
         entry.dependencies = dependencies.certainty;
         Strings extras = {""};

@@ -43,16 +43,17 @@ size_t Graph::choose_release(Package& package, const ChoiceSet& allowed) {
         if (penalty(*index) < penalty(best)) best = *index;
     }
 
-    // A package that keeps failing will go on failing, so its older releases are fetched in growing batches.
-    constexpr size_t largest_batch = 96;
-    ++package.tries;
-    if (!project.has_builds() && package.tries > 2 && (std::has_single_bit(package.tries) || package.tries % 32 == 0)) {
-        size_t left = std::min(package.tries * 4, largest_batch);
-        for (auto index = allowed.last_below(best); index && left > 0; index = allowed.last_below(*index)) {
-            if (penalty(*index) > penalty(best)) continue;
-            prefetcher_.expect(project, project[*index]);
-            --left;
-        }
+    // A package that keeps failing will go on failing, so its older releases are fetched ever further ahead.
+    constexpr size_t longest_lead = 100;
+    const size_t failures = package.tries++;
+    const size_t wanted = project.has_builds() ? 0 : failures + std::min(6 * failures * failures, longest_lead);
+    while (package.guesses < wanted) {
+        const auto index = allowed.last_below(std::min(best, package.guessed_down_to));
+        if (!index) break;
+        package.guessed_down_to = *index;
+        if (penalty(*index) > penalty(best)) continue;
+        prefetcher_.expect(project, project[*index]);
+        ++package.guesses;
     }
     return best;
 }

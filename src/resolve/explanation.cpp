@@ -126,7 +126,7 @@ private:
             }
         }
         for (const size_t index : indexes(package, Cause::Kind::defect)) {
-            by_reason.add(projects_.dependencies(project, project[index]).defect, project[index].release);
+            by_reason.add(projects_.dependencies(project, project[index], true).defect, project[index].release);
         }
         for (const Cause& cause : causes_) {
             if (cause.from != &package) continue;

@@ -69,8 +69,9 @@ bool Graph::is_barred_yank(const Candidate& candidate) const {
 void Graph::note_pinned_yanks(const Project& project, const Requirement& requirement, bool frozen) {
     if (requirement.specifiers.pin() == nullptr) return;
     std::vector<const Candidate*> matching;
-    for (const Candidate& candidate : project.candidates()) {
-        if (!candidate.usable() || !project.matches(candidate, requirement.specifiers)) continue;
+    for (const uint32_t index : project.matching(requirement.specifiers)) {
+        const Candidate& candidate = project[index];
+        if (!candidate.usable()) continue;
         if (!is_barred_yank(candidate)) return;
         matching.push_back(&candidate);
     }
@@ -138,9 +139,10 @@ void Graph::constrain(const Terms& condition, Package& package, Cause cause, boo
     };
     const bool elsewhere = !requirement.url.empty() && !same_location(requirement.url, project.direct()->link.url) &&
                            &projects_.catalog().direct(requirement.url) != project.direct();
-    const ChoiceSet builds = ChoiceSet::where(project.candidates().size(), [&](size_t index) {
-        return !elsewhere && project.matches(project[index], requirement.specifiers);
-    });
+    ChoiceSet builds(project.candidates().size());
+    if (!elsewhere) {
+        for (const uint32_t index : project.matching(requirement.specifiers)) builds.insert(index);
+    }
     ChoiceSet releases = builds;
     if (project.has_builds()) {
         releases = ChoiceSet(project.releases().size());
@@ -171,7 +173,7 @@ void Graph::require(Terms condition, Cause cause) {
     }
     Package& package = load(requirement.name);
     note_pinned_yanks(*package.project, requirement, true);
-    if (is_dead_end(package)) condition.clear();
+    if (!condition.empty() && is_dead_end(package)) condition.clear();
     constrain(condition, package, cause, true);
 }
 
@@ -223,7 +225,7 @@ void Graph::add_builds(Package& package, size_t release, const Term& taken) {
 
 void Graph::add_dependencies(Package& package, const Candidate& candidate, const Term& taken, std::string_view extra) {
     const Project& project = *package.project;
-    const Dependencies& dependencies = projects_.dependencies(project, candidate);
+    const Dependencies& dependencies = projects_.dependencies(project, candidate, !extra.empty());
     if (!dependencies.defect.empty()) {
         const auto index = static_cast<size_t>(&candidate - project.candidates().data());
         solver_.forbid({taken}, remember({Cause::Kind::defect, &package, index, nullptr, nullptr, nullptr, {}}));

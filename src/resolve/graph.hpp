@@ -15,6 +15,9 @@ struct Package {
     pubgrub::PackageId build_node = 0;
     std::map<std::string, pubgrub::PackageId> extra_nodes;
     size_t tries = 0;
+    /// The oldest release whose metadata was asked for ahead of need, and how many were.
+    size_t guessed_down_to = SIZE_MAX;
+    size_t guesses = 0;
     /// Whether data/ limits its version.
     bool bounded = false;
 };

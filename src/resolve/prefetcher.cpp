@@ -48,22 +48,34 @@ void Prefetcher::guess(const Requirement& requirement) {
 
 void Prefetcher::guess_usual_needs(const Requirement& requirement) {
     if (selector_.request().no_deps || projects_.catalog().places(requirement.name).empty()) return;
-    for (Requirement& need : projects_.facts().usual_needs(requirement)) guess(hinted_.emplace_back(std::move(need)));
+    const Specifier* pin = requirement.specifiers.pin();
+    const std::optional<Version> version = pin == nullptr ? std::nullopt : pin->version();
+    for (const std::string& name : projects_.facts().usual_needs(requirement.name, version ? &*version : nullptr,
+                                                                 nullptr, projects_.target().platform()))
+        guess(hinted_.emplace_back(Requirement::parse(name)));
 }
 
 void Prefetcher::follow(const Project& project, const Candidate& candidate, const Strings& extras) {
     // A source archive has to be fetched whole, which is too much for a guess.
     if (!candidate.file.is_wheel() || candidate.file.source->kind == SourceKind::catalogue) return;
+    const bool is_anchor = project.name() == projects_.anchor() && !projects_.build_needs_metadata(project, candidate);
+    const Build* build = is_anchor && !selector_.request().no_deps ? projects_.build(project, candidate) : nullptr;
     projects_.catalog().when_described(
         candidate.file.link(), while_alive([this, &project, &candidate, &extras] {
             if (selector_.request().no_deps) return;
-            for (const Requirement& requirement : projects_.dependencies(project, candidate).requirements) {
+            for (const Requirement& requirement :
+                 projects_.dependencies(project, candidate, !extras.empty()).requirements) {
                 const auto applies = [&](const std::string& extra) {
                     return requirement.applies(projects_.environment(), extra);
                 };
                 if (applies({}) || std::ranges::any_of(extras, applies)) guess(requirement);
             }
         }));
+    if (build == nullptr || !build->stack) return;
+    // These are pinned, so only their pages can be guessed.
+    for (const std::string& name : projects_.facts().usual_needs(project.name(), candidate.version, &*build->stack,
+                                                                 projects_.target().platform()))
+        projects_.catalog().when_listed(name, [] {});
 }
 
 bool Prefetcher::user_allows(const std::string& name, const Version& version) const {

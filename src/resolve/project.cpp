@@ -24,12 +24,12 @@ bool is_better_file(const Candidate& a, const Candidate& b) {
     const auto number = [](const FileRef& ref) -> std::string_view {
         return ref.source->listing->text(ref.file().build_number);
     };
-    return build_number_less(number(b.file), number(a.file));
+    return a.file.file().build_number != 0 && build_number_less(number(b.file), number(a.file));
 }
 
 /// Candidates of one version differ by channel and, for a package with builds, by being a wheel or not.
 auto identity(const Candidate& candidate, bool has_builds) {
-    return std::tuple(std::string_view(candidate.version->key()), !has_builds || candidate.file.is_wheel(),
+    return std::tuple(std::string_view(candidate.version->key()), !has_builds || candidate.from_wheel,
                       candidate.channel.empty(), candidate.channel);
 }
 
@@ -48,27 +48,29 @@ FileFilter::FileFilter(const Platform& platform, const Python& python, FormatCon
       formats_(std::move(formats)),
       any_python_(any_python) {}
 
-FileFilter::TagFit FileFilter::fit(const std::string& tags) const {
+FileFilter::TagFit FileFilter::fit(std::string_view tags) const {
     if (tags.empty()) return {Obstacle::none, source_rank};
+    const std::string_view platform = after_last(tags, '-');
+    const auto [known, is_new_platform] = platforms_.try_emplace(platform, Obstacle::none);
+    if (is_new_platform && !tags_.accepts_platform(lower(tags))) {
+        const bool only_glibc =
+            platform_.glibc && platform.ends_with(platform_.machine) && glibc_of_tag(before(platform, "."));
+        known->second = only_glibc ? Obstacle::glibc : Obstacle::platform;
+    }
+    if (known->second == Obstacle::platform) return {Obstacle::platform};
     const auto [slot, is_new] = fits_.try_emplace(tags);
     if (!is_new) return slot->second;
     if (const auto rank = tags_.rank(tags)) return slot->second = {Obstacle::none, *rank};
     if (any_python_ && tags_.accepts_platform(tags)) return slot->second = {Obstacle::none, source_rank - 1};
-    const std::string_view platform = after_last(tags, '-');
-    const bool only_glibc =
-        platform_.glibc && glibc_of_tag(before(platform, ".")) && platform.ends_with(platform_.machine);
-    if (!only_glibc && !tags_.accepts_platform(tags)) return slot->second = {Obstacle::platform};
-    return slot->second = {only_glibc && tags_.accepts_python(tags) ? Obstacle::glibc : Obstacle::python_tag};
+    const bool only_glibc = known->second == Obstacle::glibc && tags_.accepts_python(tags);
+    return slot->second = {only_glibc ? Obstacle::glibc : Obstacle::python_tag};
 }
 
-bool FileFilter::allows_python(const std::string& requires_python) const {
+bool FileFilter::allows_python(std::string_view requires_python) const {
     if (requires_python.empty() || any_python_) return true;
-    const auto [slot, is_new] = pythons_.try_emplace(requires_python);
-    if (is_new) {
-        const auto specifiers = SpecifierSet::parse_leniently(requires_python);
-        slot->second = !specifiers || specifiers->contains(python_);
-    }
-    return slot->second;
+    if (const auto found = pythons_.find(requires_python); found != pythons_.end()) return found->second;
+    const auto specifiers = SpecifierSet::parse_leniently(requires_python);
+    return pythons_[std::string(requires_python)] = !specifiers || specifiers->contains(python_);
 }
 
 Project::Project(std::string name, PackageRule rule, Sources sources, const FileFilter& filter, const Strings& hashes)
@@ -99,7 +101,7 @@ Project::Project(std::string name, PackageRule rule, const DirectFile& file, con
         has_builds_ = rule_.has_builds();
         own_versions_.push_back(Version::try_parse(file.metadata.version).value_or(Version::parse("0")));
         candidates_.push_back(
-            {&own_versions_.back(), {&sources_.front(), 0}, 0, source_rank, Obstacle::none, false, {}});
+            {&own_versions_.back(), {&sources_.front(), 0}, 0, source_rank, Obstacle::none, false, false, {}});
     }
     group_releases();
 }
@@ -110,29 +112,34 @@ void Project::add_candidates(const Source& source, const FileFilter& filter, con
     const bool wheels = chosen || filter.formats().allows_wheels(name_);
     // The anchor's only source archives are placeholders that refuse to build.
     const bool archives = filter.formats().allows_source(name_) && rule_.role != Role::anchor;
-    std::vector<std::optional<FileFilter::TagFit>> fits(listing.text_count());
-    std::vector<std::optional<bool>> pythons(listing.text_count());
-
+    // What each kind of file would be as a candidate.
+    std::vector<Candidate> kinds;
+    kinds.reserve(listing.kinds().size());
+    for (const Listing::Kind& kind : listing.kinds()) {
+        const FileFilter::TagFit fit = filter.fit(listing.text(kind.tags));
+        Candidate& next = kinds.emplace_back(
+            Candidate{nullptr, {&source, 0}, 0, fit.rank, fit.obstacle, kind.yanked != 0, kind.tags != 0, {}});
+        if (next.usable() && !filter.allows_python(listing.text(kind.requires_python)))
+            next.obstacle = Obstacle::requires_python;
+        if (next.usable() && !(kind.tags != 0 ? wheels : archives)) next.obstacle = Obstacle::format;
+    }
+    candidates_.reserve(candidates_.size() + listing.releases().size());
     for (const Listing::Release& release : listing.releases()) {
         const auto first = static_cast<std::ptrdiff_t>(candidates_.size());
         const bool by_folder = has_builds_ && source.has_channels && release.version.local().empty();
         for (uint32_t index = release.first_file; index < release.end_file; ++index) {
-            const Listing::File& file = listing.file(index);
-            auto& fit = fits[file.tags];
-            auto& python = pythons[file.requires_python];
-            if (!fit) fit = filter.fit(listing.text(file.tags));
-            if (!python) python = filter.allows_python(listing.text(file.requires_python));
-
-            Candidate next{&release.version, {&source, index}, 0, fit->rank, fit->obstacle, file.yanked != 0, {}};
-            if (next.usable() && !*python) next.obstacle = Obstacle::requires_python;
-            if (next.usable() && !(file.tags != 0 ? wheels : archives)) next.obstacle = Obstacle::format;
+            const uint32_t number = listing.kind_of(index);
+            if (!has_builds_ && index > release.first_file && kinds.at(number).obstacle > candidates_.back().obstacle)
+                continue;
+            Candidate next = kinds.at(number);
+            const Listing::Kind& file = listing.kinds()[number];
+            next.version = &release.version;
+            next.file.index = index;
             if (next.usable() && !hashes.empty() && !may_have_hash(next.file, hashes)) next.obstacle = Obstacle::hash;
             if (by_folder && Stack::find_in(listing.text(file.folder))) next.channel = listing.text(file.folder);
-
             if (has_builds_ && source.kind == SourceKind::installed) next.channel = "installed";
-
             const auto same = std::find_if(candidates_.begin() + first, candidates_.end(), [&](const Candidate& other) {
-                return !has_builds_ || (other.channel == next.channel && other.file.is_wheel() == (file.tags != 0));
+                return !has_builds_ || (other.channel == next.channel && other.from_wheel == next.from_wheel);
             });
             if (same == candidates_.end()) {
                 candidates_.push_back(next);
@@ -147,6 +154,7 @@ void Project::merge_sources() {
     const auto key = [&](const Candidate& candidate) { return identity(candidate, has_builds_); };
     std::ranges::stable_sort(candidates_, {}, key);
     std::vector<Candidate> merged;
+    merged.reserve(candidates_.size());
     for (const Candidate& candidate : candidates_) {
         if (merged.empty() || key(merged.back()) != key(candidate)) {
             merged.push_back(candidate);
@@ -158,6 +166,7 @@ void Project::merge_sources() {
 }
 
 void Project::group_releases() {
+    releases_.reserve(candidates_.size());
     for (uint32_t index = 0; index < candidates_.size(); ++index) {
         const Version* version = candidates_[index].version;
         if (!has_builds_ || releases_.empty() || releases_.back().version->public_key() != version->public_key()) {
@@ -181,6 +190,25 @@ bool Project::matches(const Candidate& candidate, const SpecifierSet& specifiers
 bool Project::matches(const Release& release, const SpecifierSet& specifiers) const {
     return std::ranges::any_of(release.candidates(),
                                [&](uint32_t index) { return matches(candidates_[index], specifiers); });
+}
+
+std::vector<uint32_t> Project::matching(const SpecifierSet& specifiers) const {
+    auto first = candidates_.begin();
+    auto end = candidates_.end();
+    bool has_gaps = direct_ != nullptr;
+    for (const Specifier& clause : specifiers.clauses()) {
+        has_gaps |= !clause.is_range();
+        if (direct_ != nullptr || !clause.is_range()) continue;
+        first = std::partition_point(first, end, [&](const Candidate& c) { return clause.starts_after(*c.version); });
+        end = std::partition_point(first, end, [&](const Candidate& c) { return clause.contains(*c.version); });
+    }
+    std::vector<uint32_t> numbers;
+    numbers.reserve(static_cast<size_t>(end - first));
+    for (; first != end; ++first) {
+        if (!has_gaps || matches(*first, specifiers))
+            numbers.push_back(static_cast<uint32_t>(first - candidates_.begin()));
+    }
+    return numbers;
 }
 
 std::vector<FileRef> Project::files_of(const Candidate& candidate) const {

@@ -25,9 +25,9 @@ public:
     };
 
     /// Empty tags stand for a source archive, which ranks last.
-    [[nodiscard]] TagFit fit(const std::string& tags) const;
+    [[nodiscard]] TagFit fit(std::string_view tags) const;
     /// An invalid specifier allows every Python, as it does in pip.
-    [[nodiscard]] bool allows_python(const std::string& requires_python) const;
+    [[nodiscard]] bool allows_python(std::string_view requires_python) const;
     [[nodiscard]] const FormatControl& formats() const { return formats_; }
 
 private:
@@ -36,16 +36,20 @@ private:
     Version python_;
     FormatControl formats_;
     bool any_python_;
-    mutable std::unordered_map<std::string, TagFit> fits_;
-    mutable std::unordered_map<std::string, bool> pythons_;
+    // Packages repeat the same few dozen of each. The keys lie in listings, which outlive the filter.
+    mutable std::unordered_map<std::string_view, Obstacle> platforms_;
+    mutable std::unordered_map<std::string_view, TagFit> fits_;
+    mutable std::map<std::string, bool, std::less<>> pythons_;
 };
 
 struct FileRef {
     const Source* source = nullptr;
     uint32_t index = 0;
 
-    [[nodiscard]] const Listing::File& file() const { return source->listing->file(index); }
-    [[nodiscard]] const std::string& tags() const { return source->listing->text(file().tags); }
+    [[nodiscard]] const Listing::Kind& file() const {
+        return source->listing->kinds().at(source->listing->kind_of(index));
+    }
+    [[nodiscard]] std::string_view tags() const { return source->listing->text(file().tags); }
     [[nodiscard]] Link link() const { return source->listing->link(index); }
     [[nodiscard]] bool is_wheel() const { return file().tags != 0; }
 };
@@ -58,6 +62,7 @@ struct Candidate {
     uint32_t rank = 0;
     Obstacle obstacle = Obstacle::none;
     bool yanked = false;
+    bool from_wheel = false;
     /// The channel that holds an untagged wheel.
     std::string_view channel;
 
@@ -99,6 +104,8 @@ public:
     /// A project whose version only a build could tell matches everything.
     [[nodiscard]] bool matches(const Candidate& candidate, const SpecifierSet& specifiers) const;
     [[nodiscard]] bool matches(const Release& release, const SpecifierSet& specifiers) const;
+    /// The candidates that match, by number.
+    [[nodiscard]] std::vector<uint32_t> matching(const SpecifierSet& specifiers) const;
     /// Every file of the candidate's version, for any platform.
     [[nodiscard]] std::vector<FileRef> files_of(const Candidate& candidate) const;
 

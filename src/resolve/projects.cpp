@@ -19,6 +19,15 @@ std::optional<FileRef> sibling_wheel(const Project& project, const Candidate& ca
     return fallback;
 }
 
+/// Whether the marker is `extra == "name"`, alone or as the last of a conjunction.
+bool is_plainly_for_extra(std::string_view requirement) {
+    const std::string_view marker = trim(after_last(requirement, ';'));
+    const std::string_view name = after(marker, "extra == ");
+    const std::string_view others = before(marker, "extra == ");
+    return name.size() > 2 && !is_alnum(name.front()) && name.find(name.front(), 1) == name.size() - 1 &&
+           (others.empty() || (others.ends_with(" and ") && !contains(replace_all(others, "platform", ""), "or")));
+}
+
 std::string find_defect(const Metadata& metadata, const Project& project, const Candidate& candidate,
                         const FileFilter& filter) {
     if (!filter.allows_python(metadata.requires_python)) return "needs Python " + metadata.requires_python;
@@ -79,13 +88,15 @@ Metadata Projects::read_metadata(const Project& project, const Candidate& candid
     return metadata;
 }
 
-const Dependencies& Projects::dependencies(const Project& project, const Candidate& candidate) {
-    if (const auto found = dependencies_.find(&candidate); found != dependencies_.end()) return found->second;
+const Dependencies& Projects::dependencies(const Project& project, const Candidate& candidate, bool with_extras) {
+    const std::pair key(&candidate, with_extras);
+    if (const auto found = dependencies_.find(key); found != dependencies_.end()) return found->second;
     Metadata metadata = read_metadata(project, candidate);
     Dependencies result{
         {}, std::move(metadata.extras), metadata.certainty, find_defect(metadata, project, candidate, filter_)};
     try {
         for (const std::string& text : metadata.requires_dist) {
+            if (!with_extras && is_plainly_for_extra(text)) continue;
             Requirement requirement = Requirement::parse_leniently(text);
             const bool applies = requirement.applies(environment_);
             if (applies || contains(text, "extra")) result.requirements.push_back(std::move(requirement));
@@ -100,7 +111,7 @@ const Dependencies& Projects::dependencies(const Project& project, const Candida
             return role == Role::runtime || role == Role::support;
         });
     }
-    return dependencies_.try_emplace(&candidate, std::move(result)).first->second;
+    return dependencies_.try_emplace(key, std::move(result)).first->second;
 }
 
 }  // namespace wg

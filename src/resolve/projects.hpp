@@ -22,7 +22,8 @@ public:
 
     /// With a `url`, the package comes from there alone.
     const Project& get(const std::string& name, const std::string& url = {});
-    const Dependencies& dependencies(const Project& project, const Candidate& candidate);
+    /// Most lines of metadata are for extras that nobody asks for, and may be left out unless `with_extras`.
+    const Dependencies& dependencies(const Project& project, const Candidate& candidate, bool with_extras = false);
     /// Null for a candidate that has no accelerator code.
     const Build* build(const Project& project, const Candidate& candidate);
     /// Whether `build` would need the candidate's metadata.
@@ -51,7 +52,7 @@ private:
     Strings inspected_;
     std::map<std::string, Strings> hashes_;
     std::unordered_map<std::string, Project> projects_;
-    std::unordered_map<const Candidate*, Dependencies> dependencies_;
+    std::map<std::pair<const Candidate*, bool>, Dependencies> dependencies_;
     std::unordered_map<const Candidate*, std::optional<Build>> builds_;
 };
 

@@ -1,5 +1,7 @@
 #include "fuzz/targets.hpp"
 
+#include <zlib.h>
+
 #include "app/installer_line.hpp"
 #include "base/bytes.hpp"
 #include "base/digest.hpp"
@@ -14,6 +16,7 @@
 #include "index/page_parser.hpp"
 #include "inspect/elf.hpp"
 #include "packaging/filename.hpp"
+#include "packaging/listing.hpp"
 #include "packaging/lock_file.hpp"
 #include "packaging/requirements_file.hpp"
 
@@ -39,7 +42,8 @@ std::string some_zip() {
     const auto common = ByteWriter()
                             .write(uint16_t{20})
                             .write(uint64_t{0})
-                            .write(checksum(some_metadata))
+                            .write(static_cast<uint32_t>(
+                                crc32_z(0, reinterpret_cast<const Bytef*>(some_metadata.data()), some_metadata.size())))
                             .count(some_metadata.size())
                             .count(some_metadata.size())
                             .count(name.size())
@@ -97,6 +101,13 @@ void as_lock(std::string_view text) {
     read_lock(parse_toml(text), "/lock", "lock", marker_environment({}, {Dotted(3, 12)}), {"x"});
 }
 
+void read_links(const std::function<void(const AnchorSink&)>& parse) {
+    ListingWriter writer("a");
+    parse([&](const Anchor& anchor) { writer.add(anchor); });
+    const Listing listing = writer.listing();
+    for (const Listing::Release& release : listing.releases()) static_cast<void>(listing.link(release.first_file));
+}
+
 }  // namespace
 
 const std::vector<FuzzTarget>& fuzz_targets() {
@@ -120,10 +131,12 @@ const std::vector<FuzzTarget>& fuzz_targets() {
         {"metadata", std::string(some_metadata) + "\n[x:y]\nc",
          [](Text text) { Metadata::parse_pkg_info(text).assume_egg_requirements(text); }},
         {"html", R"(<base href=../x/><!-- c --><a data-yanked='&lt;&#x41;' href="a-1.tar.gz#sha256=0">)",
-         [](Text text) { Listing("a", parse_html_page(text, "https://h/a/")); }},
+         [](Text text) { read_links([&](const AnchorSink& take) { parse_html_page(text, "https://h/a/", take); }); }},
         {"json-page",
          R"({"files": [{"filename": "a-1.tar.gz", "url": "../a%2B", "yanked": "x", "size": 1, "hashes": {}}]})",
-         [](Text text) { Listing("a", parse_json_page(std::string(text), "https://h/a/")); }},
+         [](Text text) {
+             read_links([&](const AnchorSink& take) { parse_json_page(std::string(text), "https://h/a/", take); });
+         }},
         {"url", "https://u:p@[::1]:8/a/../b%2B?q#egg=x",
          [](Text text) {
              url_origin(resolve_url(text, text) + url_filename(text) + without_login(text) + url_host(text));

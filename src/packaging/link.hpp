@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace wg {
+
+/// One file on an index page.
+struct Link {
+    std::string filename;
+    /// Absolute, with no fragment and no login.
+    std::string url;
+    std::string sha256;
+    std::string requires_python;
+    std::string yank_reason;
+    std::string metadata_sha256;
+    /// 0 if the page does not say.
+    uint64_t size = 0;
+    bool yanked = false;
+    /// Whether the index serves the file's metadata at `url + ".metadata"` (PEP 658).
+    bool has_metadata = false;
+};
+
+/// A link as a page writes it. Few are ever chosen, so the work of making a `Link` of it waits until then.
+struct Anchor {
+    /// Perhaps relative to `base`, and with the hash in its fragment.
+    std::string_view target;
+    std::string_view base;
+    /// Empty if only the target tells.
+    std::string_view filename;
+    std::string_view sha256;
+    std::string_view requires_python;
+    std::string_view yank_reason;
+    std::string_view metadata_sha256;
+    uint64_t size = 0;
+    bool yanked = false;
+    bool has_metadata = false;
+
+    [[nodiscard]] Link link() const;
+};
+
+}  // namespace wg
