@@ -45,12 +45,20 @@ class Bench:
             sys.exit(f"{' '.join(command)} failed:\n{run.stderr}")
         return elapsed, run.stdout
 
-    def measure(self, command: list[str], runs: int, cold: bool = False) -> Timing:
-        """The median of `runs`, after one that warms what is to be warm and one that measures memory."""
-        output = self.run(command, cold)[1]
-        self.run(["/usr/bin/time", "-f%M", "-opeak", *command], cold)
-        median = statistics.median(self.run(command, cold)[0] for _ in range(runs))
-        return Timing(median, int((self.home / "peak").read_text()) / 1024, output)
+    def measure(self, commands: list[list[str]], runs: int, cold: bool = False) -> list[Timing]:
+        """The median of `runs`, after one that warms what is to be warm and one that measures memory.
+
+        The commands take turns, so that a slow spell of the machine is slow for all.
+        """
+        timings = []
+        for command in commands:
+            output = self.run(command, cold)[1]
+            self.run(["/usr/bin/time", "-f%M", "-opeak", *command], cold)
+            timings.append(Timing(0, int((self.home / "peak").read_text()) / 1024, output))
+        rounds = [[self.run(command, cold)[0] for command in commands] for _ in range(runs)]
+        for timing, times in zip(timings, zip(*rounds)):
+            timing.ms = statistics.median(times)
+        return timings
 
     def compare(self, title: str, base: str, cold: bool, lines: list[str], python: str, channel: str = "") -> None:
         (self.home / "in.txt").write_text("\n".join(lines))
@@ -79,7 +87,9 @@ class Bench:
         uv += [f"--python={os.path.realpath(sys.executable)}", f"--python-version={python}"]
         pip = [sys.executable, "-m", "pip", "install", "--dry-run", "-Iqrin.txt", "--report=-", f"-i{index}"]
         pip += [f"--python-version={python}", "--only-binary=:all:", "--target=none", "--disable-pip-version-check"]
-        mine, theirs = (self.measure(command, 3 if cold else 30, cold) for command in (ours, uv))
+        mine, theirs = self.measure([ours, uv], 7 if cold else 60, cold)
+        if not cold:
+            self.run(pip, cold)
         pip_ms, report = self.run(pip, cold)
         by_pip = " ".join("{name}=={version}".format(**entry["metadata"]) for entry in json.loads(report)["install"])
         differing = (pins(mine.output) ^ pins(theirs.output)) | (pins(mine.output) ^ pins(by_pip))
@@ -97,7 +107,7 @@ class Bench:
         for site in sizes:
             with bench_index.serving(site, 0) as base:
                 command = [WHEELGUARD, "resolve", *roots, "--python=3.11", "--gpu=none", f"-i{base}/simple"]
-                timings.append((self.measure(command, 3, cold=True), self.measure(command, 10)))
+                timings.append(self.measure([command], 3, cold=True) + self.measure([command], 10))
         (small_cold, small_warm), (large_cold, large_warm) = timings
         ratios = (
             large_warm.ms / small_warm.ms,
@@ -107,7 +117,7 @@ class Bench:
         print("|", title, "|", " | ".join(f"{ratio:.1f}" for ratio in ratios), "|", flush=True)
 
     def beside(self, title: str, ours: list[str], theirs: list[str]) -> None:
-        mine, other = self.measure([WHEELGUARD, *ours], 10).ms, self.run(theirs, False)[0]
+        mine, other = self.measure([[WHEELGUARD, *ours]], 10)[0].ms, self.run(theirs, False)[0]
         other = min(other, self.run(theirs, False)[0])
         print(f"{title}: {mine:.0f} ms against {other:.0f} ms, a ratio of {mine / other:.3f}", flush=True)
 
@@ -192,7 +202,7 @@ def main() -> None:
         if "hook" in parts:
             bench.variables["LOADEDMODULES"] = "python/3.7:cudatoolkit/11.0:cuda/11.0/cudnn/8.0:pytorch/1.7.0"
             warm, first = (
-                bench.measure([WHEELGUARD, "hook"], runs, cold).ms for runs, cold in [(300, False), (10, True)]
+                bench.measure([[WHEELGUARD, "hook"]], runs, cold)[0].ms for runs, cold in [(300, False), (10, True)]
             )
             print(f"hook: {warm:.1f} ms warm, {first:.0f} ms with an empty cache")
 

@@ -107,7 +107,9 @@ std::string Invocation::guards_directory() const {
 }
 
 HttpClient& Invocation::http() {
-    return http_ ? *http_ : http_.emplace(network_options(index_settings(), variables_));
+    if (!http_)
+        http_.emplace(network_options(index_settings(), variables_)).when_idle([this] { cache_.commit_early(); });
+    return *http_;
 }
 
 }  // namespace wg

@@ -23,6 +23,7 @@ Cache::Cache(std::string directory, std::string site_directory, Notices& notices
 
 void Cache::report(const Database::Failure& failure) {
     own_.reset();
+    has_failed_ = true;
     if (failure.damaged) remove_files();
     notices_.note("cache-unusable",
                   fmt::format("the cache in {} {}: {}", directory_,
@@ -111,6 +112,13 @@ void Cache::commit() {
     } catch (const Error& error) {
         report({error.what()});
     }
+}
+
+void Cache::commit_early() {
+    constexpr size_t least_bytes = 512 << 10;
+    if (pending_bytes_ < least_bytes || !reading_ || has_failed_ || directory_.empty()) return;
+    pending_bytes_ = 0;
+    if (!exists(directory_) || is_on_local_filesystem(directory_)) commit();
 }
 
 Cache::Info Cache::info() try {

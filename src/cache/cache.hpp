@@ -22,9 +22,14 @@ public:
     /// The site's value, which may be newer than the user's own.
     std::optional<std::string> get_from_site(const std::string& key);
     /// Changes wait in memory for `commit`.
-    void put(const std::string& key, std::string value) { pending_[key] = std::move(value); }
+    void put(const std::string& key, std::string value) {
+        pending_bytes_ += value.size();
+        pending_[key] = std::move(value);
+    }
     void erase_prefix(std::string prefix) { erased_.push_back(std::move(prefix)); }
     void commit();
+    /// For a moment with nothing else to do: commits if much is waiting and the file can be changed in place.
+    void commit_early();
     void stop_reading() { reading_ = false; }
 
     struct Info {
@@ -57,6 +62,8 @@ private:
     bool own_opened_ = false;
     bool reading_ = true;
     std::map<std::string, std::string> pending_;
+    size_t pending_bytes_ = 0;
+    bool has_failed_ = false;
     Strings erased_;
 };
 

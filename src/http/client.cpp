@@ -74,6 +74,10 @@ public:
         curl().multi_perform(multi_, &running);
         if (finish_one() || give_up_on_silence()) return;
         if (active_.empty()) std::this_thread::sleep_for(10ms);
+        int events = 0;
+        curl().multi_wait(multi_, nullptr, 0, 1, &events);
+        if (events > 0) return;
+        if (client_.when_idle_) client_.when_idle_();
         curl().multi_wait(multi_, nullptr, 0, 50, nullptr);
     }
 

@@ -28,6 +28,9 @@ public:
 
     /// `work` runs each time before `wait_until` blocks.
     void before_waiting(std::function<void()> work) { before_waiting_ = std::move(work); }
+    /// `work` runs when every request is out and no answer is in.
+    void when_idle(std::function<void()> work) { when_idle_ = std::move(work); }
+
     [[nodiscard]] const NetworkOptions& options() const { return options_; }
 
 private:
@@ -37,6 +40,7 @@ private:
     /// By the URL that carried each.
     std::map<std::string, std::string> logins_;
     std::function<void()> before_waiting_;
+    std::function<void()> when_idle_;
     std::unique_ptr<Loop> loop_;
 };
 

@@ -37,7 +37,8 @@ bool are_tags(std::string_view tags) {
 std::optional<Filename> Filename::parse_wheel(std::string_view filename) {
     if (!filename.ends_with(".whl")) return std::nullopt;
     filename.remove_suffix(4);
-    const auto hyphens = std::ranges::count(filename, '-');
+    int hyphens = 0;
+    for (size_t at = filename.find('-'); at != std::string_view::npos; at = filename.find('-', at + 1)) ++hyphens;
     if (hyphens != 4 && hyphens != 5) return std::nullopt;
     const std::string_view rest = after(filename, "-");
     Filename name{before(filename, "-"), before(rest, "-"), {}, after(rest, "-")};
