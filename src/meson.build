@@ -22,11 +22,11 @@ folders = {
     'resolve/identify.cpp', 'resolve/ladder.cpp', 'resolve/losers.cpp', 'resolve/matrix.cpp',
     'resolve/prefetcher.cpp', 'resolve/project.cpp', 'resolve/projects.cpp', 'resolve/resolution.cpp',
     'resolve/resolver.cpp', 'resolve/selector.cpp', 'resolve/suggestions.cpp'),
-  'audit': files('audit/audit.cpp', 'audit/inspection.cpp'),
+  'audit': files('audit/audit.cpp', 'audit/fact_review.cpp', 'audit/inspection.cpp'),
   'guard': files('guard/guard.cpp', 'guard/pins.cpp'),
-  'report': files('report/doctor_report.cpp', 'report/guard_files.cpp', 'report/host_report.cpp',
-    'report/inspection_report.cpp', 'report/install_plan.cpp', 'report/matrix_report.cpp', 'report/page.cpp',
-    'report/pylock.cpp', 'report/resolution_report.cpp'),
+  'report': files('report/doctor_report.cpp', 'report/fact_report.cpp', 'report/guard_files.cpp',
+    'report/host_report.cpp', 'report/inspection_report.cpp', 'report/install_plan.cpp', 'report/matrix_report.cpp',
+    'report/page.cpp', 'report/pylock.cpp', 'report/resolution_report.cpp'),
   'os': files('os/files.cpp', 'os/process.cpp', 'os/terminal.cpp'),
   'inspect': files('inspect/elf.cpp', 'inspect/readers.cpp'),
   'cache': files('cache/cache.cpp', 'cache/database.cpp'),
@@ -46,8 +46,9 @@ folders = {
     'app/requests.cpp', 'app/resolving.cpp', 'app/settings.cpp', 'app/uv_config.cpp'),
 }
 cli_sources = files('cli/builds.cpp', 'cli/cache.cpp', 'cli/check.cpp', 'cli/commands.cpp', 'cli/completions.cpp',
-  'cli/console.cpp', 'cli/constraints.cpp', 'cli/doctor.cpp', 'cli/hook.cpp', 'cli/host.cpp', 'cli/inspect.cpp',
-  'cli/lock.cpp', 'cli/main.cpp', 'cli/output_file.cpp', 'cli/parse.cpp', 'cli/resolve.cpp', 'cli/wrap.cpp')
+  'cli/console.cpp', 'cli/constraints.cpp', 'cli/doctor.cpp', 'cli/facts.cpp', 'cli/hook.cpp', 'cli/host.cpp',
+  'cli/inspect.cpp', 'cli/lock.cpp', 'cli/main.cpp', 'cli/output_file.cpp', 'cli/parse.cpp', 'cli/resolve.cpp',
+  'cli/wrap.cpp')
 
 includes = include_directories('.', '../include')
 by_folder = get_option('unity_folders') ? ['unity=on', 'unity_size=100'] : []

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What tools/run, tools/test and .ci/run share. All output goes to stderr.
+# What the scripts in tools/ and .ci/run share. All output goes to stderr.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
@@ -28,15 +28,19 @@ need_packages() {
     fi
 }
 
+need_build_tools() {
+    need_packages g++ ccache meson ninja-build pkg-config python3 python3-pip ca-certificates \
+        libcurl4-openssl-dev libsimdjson-dev tao-pegtl-dev libsqlite3-dev libssl-dev zlib1g-dev \
+        libcli11-dev libfmt-dev libtomlplusplus-dev libelf-dev libzstd-dev doctest-dev
+}
+
 # Configures build/ if need be, and builds the named targets.
 build_targets() {
     mkdir -p "$build"
     (
         flock 9
         if [[ ! -f $build/build.ninja ]]; then
-            need_packages g++ ccache meson ninja-build pkg-config python3 python3-pip ca-certificates \
-                libcurl4-openssl-dev libsimdjson-dev tao-pegtl-dev libsqlite3-dev libssl-dev zlib1g-dev \
-                libcli11-dev libfmt-dev libtomlplusplus-dev libelf-dev libzstd-dev doctest-dev
+            need_build_tools
             meson setup "$build" "$root" >&2 || exit 3
         fi
         # A version manager's shim for ninja can take longer than the whole run.
@@ -91,3 +95,12 @@ need_libraries() {
 }
 
 can_release() { command -v micromamba >/dev/null && grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; }
+
+need_test_tools() {
+    need_packages openssl git zsh fish man-db groff-base tcl8.6 iproute2 libhwloc15 libmunge2 liblua5.1-0
+    # Installing Lmod would remove a system's own Environment Modules.
+    dpkg -s environment-modules >/dev/null 2>&1 || need_packages lmod
+    need_unpacked environment-modules slurm-client slurmctld slurmd slurm-wlm-basic-plugins
+    need_venv
+    need_old_pip
+}

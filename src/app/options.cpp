@@ -26,7 +26,7 @@ constexpr auto options = std::to_array<Option>({
     {"partition", 0, list, target, "NAME", "A Slurm partition; repeat it to serve several"},
     {"no-cluster", 0, flag, target, "", "With no GPU in sight, ask neither the site's profiles nor Slurm"},
     {"match-toolkit", 0, flag, target, "", "Demand the loaded toolkit's CUDA, for code that links against libtorch"},
-    {"facts", 0, sum, target, "FILE", "Add rows to the built-in facts"},
+    {"facts", 0, sum, cache, "FILE", "Add rows to the built-in facts"},
 
     {"index-url", 'i', single, index, "URL", "The main index (default: pip's)"},
     {"extra-index-url", 0, sum, index, "URL", "Another index"},
@@ -56,6 +56,7 @@ constexpr auto options = std::to_array<Option>({
     {"upgrade-package", 'P', list, output, "NAME", "Keep all pins but this package's"},
     {"extra", 0, list, input, "NAME", "Include this extra of a lock"},
     {"deep", 0, flag, output, "", "Download a remote wheel and open its libraries"},
+    {"into", 0, single, output, "DIR", "Also add the rows to the tables in this data/ folder of a checkout"},
     {"sbom", 0, flag, output, "", "Write a CycloneDX bill of materials"},
     {"run", 0, flag, output, "", "Also run a small kernel, in a child process"},
     {"run-timeout", 0, single, output, "SECONDS", "How long that may take (default: 120)"},

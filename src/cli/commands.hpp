@@ -36,6 +36,7 @@ int run_hook(Invocation& invocation, const Strings& operands);
 /// Takes the whole command line, which is the installer's to define.
 int run_installer(const Strings& words, Variables variables);
 int run_cache(Invocation& invocation, const Strings& operands);
+int run_facts(Invocation& invocation, const Strings& operands);
 int run_completions(Invocation& invocation, const Strings& operands);
 
 }  // namespace wg

@@ -10,7 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("WHEELGUARD_TEST_BUILD", ROOT / "build"))
 PROGRAM = BUILD / "wheelguard"
-UNPACKED = BUILD / "unpacked"
+UNPACKED = ROOT / "build/unpacked"
 TOOLS = Path(sys.executable).parent
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
@@ -19,6 +19,8 @@ class Outcome:
     def __init__(self, run):
         self.status, self.out, self.err = run.returncode, run.stdout, run.stderr
         self.text = self.out + self.err
+        # A sanitizer exits with 1, as a refusal does.
+        assert "Sanitizer" not in self.err, self.err
 
     def __repr__(self):
         return f"exit {self.status}\n{self.text}"
@@ -55,10 +57,10 @@ class User:
         self.env.update(PIP_INDEX_URL=f"{base}/simple", UV_DEFAULT_INDEX=f"{base}/simple")
         self.env.update(WHEELGUARD_TORCH_INDEX_URL=f"{base}/whl")
 
-    def call(self, *command, env=None, stdin=None):
+    def call(self, *command, env=None, stdin=None, timeout=180):
         variables = {name: value for name, value in {**self.env, **(env or {})}.items() if value is not None}
         words = [str(word) for word in command]
-        options = {"capture_output": True, "text": True, "errors": "replace", "timeout": 180, "input": stdin}
+        options = {"capture_output": True, "text": True, "errors": "replace", "timeout": timeout, "input": stdin}
         return Outcome(subprocess.run(words, env=variables, cwd=self.home, **options))
 
     def __call__(self, *arguments, **options):

@@ -5,6 +5,8 @@ import html
 import io
 import json
 import re
+import ssl
+import subprocess
 import tarfile
 import threading
 import zipfile
@@ -205,3 +207,13 @@ class SmallIndex:
             return request.send(403 if top == "whl" else 404)
         wants_json = top == "simple" and self.as_json and "json" in (request.headers["Accept"] or "")
         return self.send_page(request, project, files, wants_json)
+
+
+def secure_index(folder):
+    """An index behind HTTPS, and its self-signed certificate."""
+    key, cert = folder / "key.pem", folder / "cert.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", cert], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(cert, key)
+    return SmallIndex(tls), cert

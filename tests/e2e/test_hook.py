@@ -218,7 +218,7 @@ def test_the_admins_page_can_be_followed(wg, replica, v100_node):
         .replace("/etc/", f"{wg.home}/etc/")
     )
     shell = Shell(wg, "lmod", "none", "bash")
-    wg.write("build/wheelguard", PROGRAM.read_bytes()).chmod(0o755)
+    wg.write("dist/wheelguard", PROGRAM.read_bytes()).chmod(0o755)
     wg.write("bin/srun", f'#!/bin/sh\nshift 2\nWHEELGUARD_ROOT={v100_node["WHEELGUARD_ROOT"]} exec "$@"\n')
     wg.write("etc/profile.d/README", "")
     wg.write("modules/cuda/11.0.3", "#%Module\n")

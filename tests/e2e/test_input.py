@@ -1,9 +1,6 @@
 """Flags, settings and files: what wins, and what a mistake is told."""
 
-import re
-
 import pytest
-from harness import ROOT
 
 
 @pytest.mark.parametrize(
@@ -112,16 +109,3 @@ def test_hostile_text_stays_text(wg, index):
     for form in ("text", "json", "requirements", "pylock"):
         run = wg("resolve", "a==1.0", "--host", profile, "--format", form)
         assert run.status == 0 and "\x1b" not in run.text and "\n$(" not in run.text
-
-
-def test_every_code_and_flag_is_documented():
-    source = "".join(path.read_text() for path in (ROOT / "src").glob("*/*.cpp"))
-    codes = set(
-        re.findall(r'(?:warn|note|report|refuse|unsure|cautions.push_back)\(\s*\{?\s*"([a-z]+(?:-[a-z0-9]+)+)"', source)
-    )
-    codes |= set(re.findall(r'code = "([a-z-]+)"', source))
-    assert len(codes) > 30
-    assert {code for code in codes if f"`{code}`" not in (ROOT / "docs/verdicts.md").read_text()} == set()
-    flags = re.findall(r'^    \{"([a-z-]+)", ', (ROOT / "src/app/options.cpp").read_text(), re.MULTILINE)
-    manual = (ROOT / "man/wheelguard.1").read_text().replace("\\-", "-")
-    assert [flag for flag in flags if f"--{flag}" not in manual] == []

@@ -3,12 +3,10 @@
 import base64
 import os
 import socket
-import ssl
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from small_index import SmallIndex
+from small_index import SmallIndex, secure_index
 
 
 @pytest.fixture
@@ -184,12 +182,7 @@ def test_a_login_stays_with_its_server_and_is_never_shown_or_stored(wg, index, h
 
 
 def test_certificates_and_trusted_hosts(wg):
-    key, cert = wg.home / "key.pem", wg.home / "cert.pem"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*request.split(), "-keyout", key, "-out", cert], check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(cert, key)
-    index = SmallIndex(tls)
+    index, cert = secure_index(wg.home)
     index.add("a", "1.0")
     wg.use(index.url)
     refused = wg.resolve("a")

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/notice.hpp"
+#include "base/value.hpp"
+#include "compat/facts.hpp"
+#include "resolve/catalog.hpp"
+
+namespace wg {
+
+/// How the indexes differ from the facts.
+struct FactReview {
+    /// The rows to add, by table. Each is an object of its columns, as a user's file has them.
+    std::map<std::string, std::vector<Value>> rows;
+    /// What no row can be proposed for.
+    Notices notices;
+};
+
+/// `wanted` names packages and their releases. With none, it is the anchor's family, from the newest known release on.
+/// `look_inside` gives the build that a wheel holds.
+FactReview review_facts(const Facts& facts, Catalog& catalog, std::vector<Requirement> wanted,
+                        const std::function<std::optional<Build>(const Link&)>& look_inside);
+
+}  // namespace wg

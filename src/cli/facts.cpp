@@ -1,0 +1,59 @@
+#include <fmt/chrono.h>
+
+#include "app/requests.hpp"
+#include "app/resolving.hpp"
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+#include "report/fact_report.hpp"
+
+namespace wg {
+namespace {
+
+void add_to_tables(const std::string& folder, const FactReview& review, bool is_whole) {
+    std::map<std::string, std::string> files;
+    for (const auto& table : review.rows) {
+        const std::string path = fmt::format("{}/{}.tsv", folder, table.first);
+        std::string text = read_text_file(path);
+        files[path] = at_place(path, [&] { return with_rows(std::move(text), table.second); });
+    }
+    if (is_whole)
+        files[folder + "/DATE"] = fmt::format("{:%F}\n", fmt::gmtime(static_cast<std::time_t>(seconds_now())));
+    for (const auto& [path, text] : files) write_atomically(path, text);
+}
+
+}  // namespace
+
+int run_facts(Invocation& invocation, const Strings& operands) {
+    const Settings& settings = invocation.settings();
+    const std::string folder = settings.text("into");
+    if (!folder.empty() && !exists(folder + "/DATE"))
+        throw bad_input(folder + " is not wheelguard's data/ folder").at("--into");
+    std::vector<Requirement> wanted;
+    for (const std::string& text : operands) wanted.push_back(Requirement::parse(text));
+
+    // A mirror that lists by channel is asked for those that could serve the target, so this one has every vendor.
+    Host everything;
+    for (const Runtime runtime : {Runtime::cuda, Runtime::rocm, Runtime::xpu})
+        everything.gpus.push_back({runtime, {}, {}});
+    Problem problem(invocation, read_input(invocation, {}, {}), {everything});
+    Inspector inspector(invocation.http(), invocation.cache(), temporary_directory(invocation.variables()));
+    const FactReview review = review_facts(invocation.facts(), problem.catalog, wanted, [&](const Link& link) {
+        const auto build = inspector.inspect(link, false).build();
+        return settings.flag("deep") && !(build && build->kernels.known()) ? inspector.inspect(link, true).build()
+                                                                           : build;
+    });
+
+    Notices notices = gather_notices(invocation, {}, review.notices);
+    const bool is_whole =
+        operands.empty() && settings.text("torch-index-url") != "none" &&
+        std::ranges::none_of(notices, [](const Notice& notice) { return notice.code.starts_with("torch-index"); });
+    if (!folder.empty()) add_to_tables(folder, review, is_whole);
+    if (review.rows.empty()) notices.note("no-new-facts", "there is no row to add");
+    print(Stream::out, settings.flag("json") ? facts_json(review, notices).to_json() : facts_toml(review));
+    print_notices(notices, invocation.variables());
+    return 0;
+}
+
+}  // namespace wg

@@ -1,0 +1,45 @@
+#include "report/fact_report.hpp"
+
+#include "base/quoting.hpp"
+#include "compat/profile.hpp"
+
+namespace wg {
+
+std::string facts_toml(const FactReview& review) {
+    std::string text;
+    for (const auto& [table, rows] : review.rows) {
+        for (const Value& row : rows)
+            text += fmt::format("{}[[{}]]\n{}", text.empty() ? "" : "\n", table, row.to_toml());
+    }
+    return text;
+}
+
+Value facts_json(const FactReview& review, const Notices& notices) {
+    Value tables = Value::object();
+    for (const auto& [table, rows] : review.rows) {
+        Value list = Value::array();
+        for (const Value& row : rows) list.push(row);
+        tables.set(table, std::move(list));
+    }
+    return Value::object({{"schema", 1}, {"rows", tables}, {"warnings", notices_to_json(notices)}});
+}
+
+std::string with_rows(std::string table, const std::vector<Value>& rows) {
+    const Strings columns = to_strings(split(trim(before(table, "\n")), '\t'));
+    if (!has(columns, "package")) throw bad_input("it is not a table of facts");
+    if (!table.ends_with('\n')) table += '\n';
+    for (const Value& row : rows) {
+        Strings fields;
+        for (const std::string& column : columns) {
+            const Value& value = row[column];
+            std::string field = value.is(Value::Kind::array) ? join(value.as_strings(column), " ") : value.text();
+            if (value.is(Value::Kind::boolean)) field = value.is_true() ? "yes" : "";
+            fields.push_back(column == "basis" ? "read" : printable(field));
+        }
+        const std::string line = join(fields, "\t") + "\n";
+        if (!contains(table, "\n" + line)) table += line;
+    }
+    return table;
+}
+
+}  // namespace wg

@@ -1,0 +1,102 @@
+"""Runs every command that the manual and the help show, and checks that they leave nothing out."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+from binaries import compile_library, fatbin, with_section
+from harness import PROGRAM, PYTHON, ROOT
+from small_index import LINUX, metadata_text, wheel_bytes
+
+PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted(ROOT.glob("docs/*.md"))]
+# .ci/run runs the tools, tests/shipping the installs, and test_hook.py the admin's steps.
+RUN_ELSEWHERE = re.compile(
+    r"(tools/(test|release|sanitize|bench)|meson |c\+\+ |WHEELGUARD_FUZZ|pip install (\.|git\+|dist/))"
+)
+HELP = subprocess.check_output([PROGRAM, "--help"], text=True)
+COMMANDS = re.findall(r"^  (\w+) ", HELP, re.MULTILINE)
+
+
+def shown():
+    for page in PAGES:
+        blocks = re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL) if page.name != "clusters.md" else []
+        for number, block in enumerate(blocks):
+            if script := "\n".join(line for line in block.splitlines() if not RUN_ELSEWHERE.match(line)):
+                yield pytest.param(script, id=f"{page.relative_to(ROOT)}-{number}")
+    for command, example in zip(COMMANDS, re.findall(r"\$ (.*)", HELP), strict=True):
+        yield pytest.param(example, id=command)
+
+
+@pytest.fixture
+def project(wg, torch_index):
+    """A researcher's folder, with all the files that the examples name, on an A100."""
+    torch_index.add("sentence-transformers", "1.0", ["torch"])
+    torch_index.add_builds("torch", "2.8.0", "cu128", "cpu cu126 cu128")
+    shutil.copytree(ROOT / "examples", wg.home / "examples")
+    shutil.copytree(ROOT / "data", wg.home / "data")
+    for name in ("a100", "v100"):
+        for folder in (".", "ci"):
+            wg.write(f"{folder}/{name}.json", {"python": PYTHON, "gpus": [name], "driver": "570.86.15"})
+    wg.write("tools/run", f'#!/bin/sh\nexec "{PROGRAM}" "$@"\n')
+    wg.write("wheelguard.toml", 'host = "a100.json"')
+    wg.write("requirements.in", "torch\n")
+    wg.write("requirements.txt", f"-f {torch_index.url}/whl/torch/\ntorch==2.11.0+cu126\n")
+    wg.write("pyproject.toml", '[project]\nname = "study"\nversion = "1"\ndependencies = ["plain"]\n')
+    wg.write("pytorch/build/CMakeCache.txt", "USE_CUDA:BOOL=ON\nTORCH_CUDA_ARCH_LIST:STRING=8.0\n")
+    wg.write("dist/ext-1.0-py3-none-linux_x86_64.whl", wheel_bytes("ext", "1.0", metadata_text("ext", "1.0"), LINUX))
+    with_section(compile_library(wg.home / "libkernels.so", ""), ".nv_fatbin", fatbin([90]))
+    site = wg.activate(".venv")
+    assert wg.call("uv", "lock").status == 0
+    assert wg("pip", "install", "torch==2.11.0").status == 0
+    return site
+
+
+@pytest.mark.parametrize("script", list(shown()))
+def test_a_command_that_is_shown(wg, project, script):
+    # The stand-in torch has no kernel to run.
+    script = re.sub(r"(?m)^(wheelguard doctor.*--run)$", r"(\1 || true) | grep -q 'kernel'", script)
+    run = wg.call("bash", "-e", "-c", script)
+    assert run.status == 0, run
+
+
+def test_the_readme_shows_real_output(wg, replica):
+    text = (ROOT / "README.md").read_text()
+    arguments = re.search(r"tools/run (.*?) *#", text)[1]
+    run = wg.call("sh", "-c", f'cd "{ROOT}" && wheelguard {arguments} 2>&1')
+    output = run.out.replace(f"{replica}/whl", "https://download.pytorch.org/whl")
+    assert output == re.search(r"```text\n(.*?)```", text, re.DOTALL)[1]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_has_help_with_an_example(wg, command):
+    assert "wheelguard " + command in wg("help", command).out.split("Example:")[1]
+    assert f".B {command}\n" in (ROOT / "man/wheelguard.1").read_text()
+
+
+def test_the_settings_that_are_shown_are_valid(wg):
+    blocks = [block for page in PAGES for block in re.findall(r"```toml\n(.*?)```", page.read_text(), re.DOTALL)]
+    manual = (ROOT / "man/wheelguard.toml.5").read_text().replace("\\-", "-")
+    for block in [*blocks, *re.findall(r"\.EX\n(.*?)\.EE", manual, re.DOTALL)]:
+        assert wg("cache", "info", "--config", wg.write("shown.toml", block)).status == 0, block
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = (page.parent / path if path else page).read_text()
+            headings = [re.sub(r"[^\w-]", "", line.lower().replace(" ", "-")) for line in re.findall("#+ (.*)", target)]
+            assert not anchor or anchor in headings, f"{page}: {path}#{anchor}"
+
+
+def test_every_code_and_flag_is_documented():
+    source = "".join(path.read_text() for path in (ROOT / "src").glob("*/*.cpp"))
+    codes = set(
+        re.findall(r'(?:warn|note|report|refuse|unsure|cautions.push_back)\(\s*\{?\s*"([a-z]+(?:-[a-z0-9]+)+)"', source)
+    )
+    codes |= set(re.findall(r'code = "([a-z-]+)"', source))
+    assert len(codes) > 30
+    assert {code for code in codes if f"`{code}`" not in (ROOT / "docs/verdicts.md").read_text()} == set()
+    flags = re.findall(r'^    \{"([a-z-]+)", ', (ROOT / "src/app/options.cpp").read_text(), re.MULTILINE)
+    manual = (ROOT / "man/wheelguard.1").read_text().replace("\\-", "-")
+    assert [flag for flag in flags if f"--{flag}" not in manual] == []
