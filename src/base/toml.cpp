@@ -1,12 +1,7 @@
-#define TOML_ENABLE_FORMATTERS 0
-// toml++ asserts things that bad input breaks, just before it reports that input. Under NDEBUG it assumes them.
-#undef NDEBUG
-#define TOML_ASSERT(expression) static_cast<void>(0)
-#include <toml++/toml.h>
-
 #include <sstream>
 
 #include "base/error.hpp"
+#include "base/toml_library.hpp"
 #include "base/value.hpp"
 
 namespace wg {

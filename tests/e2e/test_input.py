@@ -109,3 +109,10 @@ def test_hostile_text_stays_text(wg, index):
     for form in ("text", "json", "requirements", "pylock"):
         run = wg("resolve", "a==1.0", "--host", profile, "--format", form)
         assert run.status == 0 and "\x1b" not in run.text and "\n$(" not in run.text
+
+
+@pytest.mark.parametrize("text", ["[[=", "gpu = \u00e9", "cl\u00e9 = 1"])
+def test_toml_that_trips_the_library_gets_its_line(wg, text):
+    wg.write("wheelguard.toml", "pre = true\n" + text)
+    run = wg("host")
+    assert run.status == 2 and "wheelguard.toml" in run.err and "line 2" in run.err

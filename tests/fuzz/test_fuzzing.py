@@ -15,5 +15,13 @@ def test_the_targets_are_listed():
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_target(wg, target):
-    run = wg.call(FUZZER, "-seed=1", "-runs=5000", "corpus", env={"WHEELGUARD_FUZZ": target})
-    assert run.status == 0 and "Done 5000 runs" in run.err, run
+    run = wg.call(
+        FUZZER,
+        "-seed=1",
+        "-runs=5000",
+        "-verbosity=0",
+        "-print_final_stats=1",
+        "corpus",
+        env={"WHEELGUARD_FUZZ": target},
+    )
+    assert run.status == 0 and "number_of_executed_units: 5000" in run.err, run
