@@ -19,14 +19,13 @@ ROOT = Path(__file__).resolve().parent.parent
 QUIET_LIBRARY = "-Wno-deprecated-declarations"
 
 
-def flags_by_folder(build: Path) -> dict[Path, list[str]]:
-    flags: dict[Path, list[str]] = {}
-    for entry in json.loads((build / "compile_commands.json").read_text()):
-        source = (build / entry["file"]).resolve()
-        if ROOT in source.parents and build not in source.parents:
-            words = shlex.split(entry["command"])
-            flags[source.parent] = [word for word in words if word.startswith(("-I", "-D", "-std", "-isystem"))]
-    return flags
+def flags_of(build: Path) -> list[str]:
+    """Those of all the project's targets together."""
+    entries = json.loads((build / "compile_commands.json").read_text())
+    words = [
+        word for entry in entries if "subprojects" not in entry["output"] for word in shlex.split(entry["command"])
+    ]
+    return list(dict.fromkeys(word for word in words if word.startswith(("-I", "-D", "-std", "-isystem"))))
 
 
 def check(folder: Path, flags: list[str], build: Path) -> bool:
@@ -57,8 +56,10 @@ def check(folder: Path, flags: list[str], build: Path) -> bool:
 
 def main(build: Path) -> int:
     (build / "tidy").mkdir(exist_ok=True)
+    flags = flags_of(build)
+    folders = sorted({path.parent for top in ("src", "tests") for path in (ROOT / top).rglob("*.cpp")})
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(lambda item: check(item[0], item[1], build), flags_by_folder(build).items()))
+        results = list(pool.map(lambda folder: check(folder, flags, build), folders))
     return 0 if results and all(results) else 1
 
 

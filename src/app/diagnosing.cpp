@@ -21,7 +21,7 @@ std::string better_build(Invocation& invocation, const Patient& patient) {
     const ResolvedPackage* package = resolution.find(patient.anchor);
     if (package != nullptr && package->fit == Fit::native)
         return "wheelguard pip install " + shell_quote(package->name + "==" + package->version);
-    const std::string any_release = "wheelguard pip install --upgrade " + patient.anchor;
+    std::string any_release = "wheelguard pip install --upgrade " + patient.anchor;
     if (package != nullptr || !resolution.concerns_builds || resolution.suggestions.empty()) return any_release;
     const std::string_view pins = after(resolution.suggestions.front(), "runs here: ");
     return pins.empty() ? resolution.suggestions.front() : fmt::format("wheelguard pip install {}", pins);

@@ -107,7 +107,9 @@ int run_completions(Invocation& /*invocation*/, const Strings& operands) {
     const Strings shells = {"bash", "zsh", "fish"};
     const std::string shell = join(operands, " ");
     if (!has(shells, shell)) throw bad_input("name the shell: bash, zsh or fish", did_you_mean(shell, shells));
-    print(Stream::out, shell == "bash" ? bash_script() : shell == "zsh" ? zsh_script() : fish_script());
+    if (shell == "bash") print(Stream::out, bash_script());
+    if (shell == "zsh") print(Stream::out, zsh_script());
+    if (shell == "fish") print(Stream::out, fish_script());
     return 0;
 }
 

@@ -104,13 +104,11 @@ void run_kernel(Patient& patient, int seconds) {
         patient.report("run-failed", Severity::error, fmt::format("a small kernel did not finish within {} s", seconds),
                        "wheelguard doctor --run --run-timeout 1800");
     } else if (!run.ok() || answer.size() != 2 || answer[1] != "576") {
-        const Views said = lines(trim(run.err));
-        const auto error =
-            std::find_if(said.rbegin(), said.rend(), [](std::string_view line) { return contains(line, "Error"); });
+        std::string_view error = after_last(trim(run.err), '\n');
+        for (const std::string_view line : lines(run.err))
+            if (contains(line, "Error")) error = line;
         patient.report("run-failed", Severity::error,
-                       fmt::format("a small kernel failed with status {}: {}", run.status,
-                                   error == said.rend() ? after_last(trim(run.err), '\n') : *error),
-                       fix);
+                       fmt::format("a small kernel failed with status {}: {}", run.status, error), fix);
     } else if (answer[0] == "cpu" && !patient.target.cards().empty() && !patient.target.only_integrated()) {
         patient.report("run-failed", Severity::error, "a small kernel ran, but on the CPU: torch sees no GPU", fix);
     } else {

@@ -8,7 +8,6 @@ namespace wg {
     X(global_init)           \
     X(easy_init)             \
     X(easy_setopt)           \
-    X(easy_getinfo)          \
     X(easy_cleanup)          \
     X(easy_strerror)         \
     X(slist_append)          \

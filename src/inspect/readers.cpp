@@ -18,7 +18,7 @@ void open_library(FileSource& file, Library& library) {
 }
 
 void list_tree(const std::string& parent, const std::string& folder, Strings& paths) {
-    for (const std::string& name : list_directory(parent + "/" + folder)) {
+    for (const std::string& name : list_directory(fmt::format("{}/{}", parent, folder))) {
         const std::string path = fmt::format("{}/{}", folder, name);
         const std::string whole = fmt::format("{}/{}", parent, path);
         if (!is_directory(whole)) {

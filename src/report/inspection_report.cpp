@@ -142,6 +142,7 @@ void write_inspection(TextPage& page, const Inspection& inspection) {
     }
     const char* absent = contents.metadata.requires_dist.empty() ? "not on this machine"
                                                                  : "not on this machine; a dependency may bring it";
+    needs.reserve(inspection.needs.size());
     for (const auto& [name, path] : inspection.needs)
         needs.push_back({name, path.empty() ? Cell(absent, Colour::yellow) : Cell(path, Colour::dim)});
     for (const auto& [name, value] : contents.flags()) flags.push_back({name, value});

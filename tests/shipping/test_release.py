@@ -38,6 +38,7 @@ def test_it_runs_alone_under_glibc_2_17_and_finds_the_certificates(wg, v100, bun
             for file in libraries.glob(pattern):
                 wg.write(f"{folder}/{file.name}", file.read_bytes()).chmod(0o755)
     shutil.copy(BINARY, wg.home)
+    wg.write("dev/null", "")
     index, certificate = secure_index(wg.home)
     index.add_torch_family()
     wg.use(index.url)
