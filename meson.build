@@ -54,7 +54,8 @@ else
   endforeach
 
   # A shared libcurl takes 7 ms to load, so it is opened only when a request is due.
-  curl = dependency('libcurl', version: '>=7.68')
+  curl = dependency('libcurl', version: '>=7.68',
+                    default_options: ['tool=disabled', 'tests=disabled', 'unittests=disabled'])
   link_curl = curl.type_name() == 'internal'
   deps += [link_curl ? curl : curl.partial_dependency(compile_args: true, includes: true),
            dependency('fmt', version: '>=8'),
