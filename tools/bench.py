@@ -201,10 +201,9 @@ def main() -> None:
                 bench.beside("inspect", ["inspect", library, *target], [options.cuobjdump, "-lelf", library])
         if "hook" in parts:
             bench.variables["LOADEDMODULES"] = "python/3.7:cudatoolkit/11.0:cuda/11.0/cudnn/8.0:pytorch/1.7.0"
-            warm, first = (
-                bench.measure([[WHEELGUARD, "hook"]], runs, cold)[0].ms for runs, cold in [(300, False), (10, True)]
-            )
-            print(f"hook: {warm:.1f} ms warm, {first:.0f} ms with an empty cache")
+            warm, idle = bench.measure([[WHEELGUARD, "hook"], ["true"]], 300)
+            first = bench.measure([[WHEELGUARD, "hook"]], 10, cold=True)[0]
+            print(f"hook: {warm.ms:.1f} ms warm, {first.ms:.0f} ms with an empty cache; `true` takes {idle.ms:.1f} ms")
 
 
 if __name__ == "__main__":
