@@ -93,7 +93,7 @@ void write_matrix(TextPage& page, const std::string& name, const std::vector<Mat
     }
     write_block(page, name, {start, cells.end()});
     page.line().line(
-        {{"* preferred   . never built   vendor, driver, arch, python, glibc: incompatible, for that reason",
+        {{"* preferred   . none found   vendor, driver, arch, python, glibc: incompatible, for that reason",
           Colour::dim}});
 }
 

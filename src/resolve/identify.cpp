@@ -49,6 +49,18 @@ std::optional<Version> Projects::anchor_version(const Project& project, const Ca
     return std::nullopt;
 }
 
+/// Whether it is a wheel for any platform that nothing ties to one release of the anchor or to a CUDA.
+bool Projects::is_plain_python(const Project& project, const Candidate& candidate) {
+    if (!candidate.usable() || !project.is_wheel(candidate) || !candidate.file.tags().ends_with("-any") ||
+        facts().pairing(project.name(), *candidate.version))
+        return false;
+    const std::vector<Requirement>& needs = dependencies(project, candidate).requirements;
+    const auto pins_anchor = [&](const Requirement& need) {
+        return need.name == anchor_ && need.specifiers.pin() != nullptr;
+    };
+    return std::ranges::none_of(needs, pins_anchor) && !facts().stack_of_dependencies(needs);
+}
+
 void Projects::identify_default(const Project& project, const Candidate& candidate, Build& build) {
     build.is_default = true;
     if (!project.rule().on_torch_index && candidate.usable()) {
@@ -89,6 +101,7 @@ std::optional<Build> Projects::identify(const Project& project, const Candidate&
     PackageRule rule = facts().rule(project.name(), &version);
     if (rule.role == Role::ordinary) rule = project.rule();
     const std::string_view tag = version.local();
+    if (rule.role == Role::companion && tag.empty() && is_plain_python(project, candidate)) rule.role = Role::support;
     const SourceKind source = candidate.file.source->kind;
     const bool by_contents = source == SourceKind::direct || source == SourceKind::installed ||
                              (!inspected_.empty() && has(inspected_, project.link(candidate).url));

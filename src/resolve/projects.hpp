@@ -41,6 +41,7 @@ public:
 private:
     Metadata read_metadata(const Project& project, const Candidate& candidate);
     std::optional<Build> identify(const Project& project, const Candidate& candidate);
+    bool is_plain_python(const Project& project, const Candidate& candidate);
     void identify_default(const Project& project, const Candidate& candidate, Build& build);
     std::optional<Version> anchor_version(const Project& project, const Candidate& candidate);
 

@@ -61,6 +61,16 @@ def test_vllm_is_not_left_behind_by_a_rewritten_torch(wg, torch_index):
     assert wg.resolve("vllm", *MIDDLE, "--refresh").versions["vllm"] == "0.20.0+cu129"
 
 
+@pytest.mark.parametrize("version", ["0.0.36", "9.0"])
+def test_a_companion_that_has_become_plain_python_goes_with_any_stack(wg, torch_index, version):
+    torch_index.add("xformers", version, ["torch>=2.10"])
+    for target in (MIDDLE, NEW, ["--gpu", "none"]):
+        package = wg.resolve("xformers", *target).package("xformers")
+        assert (package["version"], package["build"], package["fit"]) == (version, None, "any")
+    guard = wg("constraints", *MIDDLE).out
+    assert f"<={version}" in next(line for line in guard.splitlines() if line.startswith("xformers"))
+
+
 @pytest.mark.parametrize("torch, abi", [("2.6.0+cu124", "false"), ("2.6.0+cu126", "true")])
 def test_compound_tags_follow_torchs_version_stack_and_abi(wg, index, torch, abi):
     index.add_builds("torch", "2.6.0", "cu124", "cu118 cu124 cu126")
