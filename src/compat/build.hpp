@@ -35,6 +35,8 @@ struct Build {
     bool is_default = false;
     /// It goes with any stack of its major.
     bool agrees_by_major = false;
+    /// With that: a build of exactly the graph's stack is still the first choice.
+    bool prefers_own_stack = false;
     /// The stack comes from metadata or a neighbour, and not from a tag or data/.
     bool inferred = false;
 
@@ -45,6 +47,10 @@ struct Build {
     std::optional<bool> cxx11_abi;
 
     void read_tag(std::string_view tag);
+    /// For a companion that loads under any CUDA of its major. Nothing shows that the same holds for ROCm.
+    void agree_loosely() {
+        if (stack && stack->runtime == Runtime::cuda) agrees_by_major = prefers_own_stack = true;
+    }
     [[nodiscard]] bool works_with(const Stack& other) const {
         return !stack || (agrees_by_major ? stack->major() : *stack).overlaps(other);
     }

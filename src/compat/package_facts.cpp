@@ -72,7 +72,8 @@ PackageRule PackageFacts::rule(const std::string& name, const Version* version) 
         const Row& row = *found;
         if (!(version == nullptr ? row["versions"].empty() : row.covers(*version))) continue;
         return {role_named(row["role"]),    !row["index"].empty(),    row["index"] == "torch",
-                Stack::parse(row["stack"]), row["agrees"] == "major", std::string(row["oldest_gpu"])};
+                Stack::parse(row["stack"]), row["agrees"] == "major", std::string(row["oldest_gpu"]),
+                row["agrees"] == "loosely"};
     }
     return {};
 }

@@ -32,10 +32,14 @@ struct PackageRule {
     bool agrees_by_major = false;
 
     std::string oldest_gpu;
+    /// See `Build::agree_loosely`.
+    bool agrees_loosely = false;
 
     [[nodiscard]] bool has_builds() const {
         return role == Role::anchor || role == Role::companion || role == Role::extension;
     }
+    /// What a build brings along, in versions that follow from its stack.
+    [[nodiscard]] bool is_gpu_library() const { return role == Role::runtime || role == Role::support; }
     /// The CUDA runtime itself, whose version is that of CUDA.
     [[nodiscard]] bool is_cuda_itself() const { return role == Role::runtime && !agrees_by_major; }
 };

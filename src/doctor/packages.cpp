@@ -78,6 +78,7 @@ void examine_package(Patient& patient, const Distribution& distribution) {
                     .build()
                     .value_or(tagged);
     own.agrees_by_major = rule.agrees_by_major || rule.role != Role::companion;
+    if (rule.agrees_loosely) own.agree_loosely();
     if (own.works_with(*patient.build->stack)) return;
     patient.report("mixed-stacks", Severity::error,
                    fmt::format("{} is built for {}, and {} for {}", title_of(distribution), own.stack->title(),

@@ -7,6 +7,14 @@ namespace wg {
 
 using pubgrub::ChoiceSet;
 
+namespace {
+
+bool is_stand_in(const Build* build, const Stack& stack) {
+    return build != nullptr && build->prefers_own_stack && build->stack != stack;
+}
+
+}  // namespace
+
 size_t Graph::choose(pubgrub::PackageId node, const ChoiceSet& allowed) {
     const Node& info = nodes_[node];
     if (info.kind == Node::Kind::stack) return choose_stack(allowed);
@@ -58,6 +66,22 @@ size_t Graph::choose_release(Package& package, const ChoiceSet& allowed) {
     return best;
 }
 
+/// The best build that passes `test`. One of another minor than `stack` must be safer or kept, if it prefers its own.
+const Candidate* Graph::best_build(const Project& project, const Release& release, const Stack& stack,
+                                   const std::function<bool(uint32_t)>& test) {
+    const Candidate* best = selector_.best(project, release, test);
+    if (best == nullptr || !is_stand_in(projects_.build(project, *best), stack)) return best;
+    const Candidate* own = selector_.best(project, release, [&](uint32_t index) {
+        return test(index) && !is_stand_in(projects_.build(project, project[index]), stack);
+    });
+    const auto weight = [&](const Candidate& candidate) {
+        Assessment assessment = selector_.assess(project, candidate);
+        return std::tuple(assessment[Criterion::tier], assessment[Criterion::unverified],
+                          assessment[Criterion::not_kept], assessment[Criterion::not_site]);
+    };
+    return own != nullptr && weight(*own) <= weight(*best) ? own : best;
+}
+
 /// A stack is as good as the anchor's build for it, or the first GPU package's, and as doubtful as its worst build.
 size_t Graph::choose_stack(const ChoiceSet& allowed) {
     std::vector<Package*> packages = gpu_packages_;
@@ -73,7 +97,7 @@ size_t Graph::choose_stack(const ChoiceSet& allowed) {
         for (const Package* package : packages) {
             const Project& project = *package->project;
             const Release& release = project.releases()[solver_.decision(package->release_node).value_or(0)];
-            const Candidate* candidate = selector_.best(project, release, [&](uint32_t build) {
+            const Candidate* candidate = best_build(project, release, stack, [&](uint32_t build) {
                 const Build* its = projects_.build(project, project[build]);
                 return solver_.allowed(package->build_node).contains(build) &&
                        (its == nullptr || stacks_of(*its).contains(index));
@@ -83,8 +107,9 @@ size_t Graph::choose_stack(const ChoiceSet& allowed) {
             if (candidate != nullptr) own = selector_.assess(project, *candidate);
             if (candidate != nullptr && own.build == nullptr) continue;
             exact |= own.build != nullptr && own.build->stack == stack;
+            own[Criterion::stand_in] = is_stand_in(own.build, stack) ? 1 : 0;
             if (!rank) rank = own.rank;
-            for (const Criterion shared : {Criterion::tier, Criterion::unverified}) {
+            for (const Criterion shared : {Criterion::tier, Criterion::unverified, Criterion::stand_in}) {
                 int& worst = rank->at(static_cast<size_t>(shared));
                 worst = std::max(worst, own[shared]);
             }
@@ -98,8 +123,11 @@ size_t Graph::choose_stack(const ChoiceSet& allowed) {
 size_t Graph::choose_build(const Package& package, const ChoiceSet& allowed) {
     const Project& project = *package.project;
     const size_t newest = allowed.last_below(allowed.absent()).value_or(0);
-    const Candidate* best = selector_.best(project, project.releases()[project[newest].release],
-                                           [&](uint32_t index) { return allowed.contains(index); });
+    const Release& release = project.releases()[project[newest].release];
+    const auto is_allowed = [&](uint32_t index) { return allowed.contains(index); };
+    const auto stack = solver_.decision(stack_node_);
+    const Candidate* best = stack ? best_build(project, release, discoveries_.stacks[*stack], is_allowed)
+                                  : selector_.best(project, release, is_allowed);
     return best == nullptr ? newest : static_cast<size_t>(best - project.candidates().data());
 }
 

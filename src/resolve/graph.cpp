@@ -44,7 +44,10 @@ bool Graph::solve() {
 }
 
 PackageId Graph::add_node(Node node, size_t candidates) {
-    const int stage = node.kind == Node::Kind::stack ? 1 : 2 * static_cast<int>(node.kind == Node::Kind::build);
+    int stage = node.kind == Node::Kind::stack ? 1 : 2 * static_cast<int>(node.kind == Node::Kind::build);
+    if (node.package != nullptr && !node.package->project->has_builds() &&
+        node.package->project->rule().is_gpu_library())
+        stage = 3;
     nodes_.push_back(std::move(node));
     return solver_.add_package(candidates, stage);
 }
@@ -223,6 +226,28 @@ void Graph::add_builds(Package& package, size_t release, const Term& taken) {
     if (needs_stack) solver_.forbid({taken, {stack_node_, ~stacks}}, cause);
 }
 
+/// An installer would go on without the extra, and so without the GPU.
+bool Graph::bars_for_missing_extra(Package& package, size_t release, const Dependencies& dependencies, PackageId node,
+                                   std::string_view extra) {
+    const bool brings_gpu = contains(extra, "cuda") || contains(extra, "rocm");
+    if (!brings_gpu || !projects_.target().wants_gpu() || selector_.attempt().like_pip) return false;
+    if (has(dependencies.extras, extra)) {
+        size_t& oldest = package.gpu_extras.try_emplace(std::string(extra), release).first->second;
+        oldest = std::min(oldest, release);
+        return false;
+    }
+    // A source archive's list may be incomplete, but it is no way out once a wheel has lacked the extra.
+    if (dependencies.certainty != Certainty::stated && !package.has_lacked_gpu_extra) return false;
+    package.has_lacked_gpu_extra = true;
+    // Releases from before the extra came are not worth a request each.
+    const auto offered = package.gpu_extras.find(extra);
+    const bool came_later = offered != package.gpu_extras.end() && offered->second > release;
+    const auto lacks_it = [&](size_t other) { return other == release || (came_later && other < release); };
+    solver_.forbid({{node, ChoiceSet::where(package.project->releases().size(), lacks_it)}},
+                   remember({Cause::Kind::missing_extra, &package, release, nullptr, nullptr, nullptr, extra}));
+    return true;
+}
+
 void Graph::add_dependencies(Package& package, const Candidate& candidate, const Term& taken, std::string_view extra) {
     const Project& project = *package.project;
     const Dependencies& dependencies = projects_.dependencies(project, candidate, !extra.empty());
@@ -232,14 +257,7 @@ void Graph::add_dependencies(Package& package, const Candidate& candidate, const
         return;
     }
     if (selector_.request().no_deps) return;
-    // An installer would go on without the extra, and so without the GPU.
-    const bool brings_gpu = contains(extra, "cuda") || contains(extra, "rocm");
-    if (brings_gpu && !has(dependencies.extras, extra) && dependencies.certainty == Certainty::stated &&
-        projects_.target().wants_gpu() && !selector_.attempt().like_pip) {
-        solver_.forbid({taken}, remember({Cause::Kind::missing_extra, &package, candidate.release, nullptr, nullptr,
-                                          nullptr, extra}));
-        return;
-    }
+    if (bars_for_missing_extra(package, candidate.release, dependencies, taken.package, extra)) return;
     std::vector<const Requirement*> needed;
     for (const Requirement& requirement : dependencies.requirements) {
         const bool always = requirement.applies(projects_.environment());
@@ -286,7 +304,9 @@ void Graph::expand_release(Package& package, size_t release) {
         const auto clashes = [&](size_t i) {
             return stacks[i].runtime == Runtime::cuda && stacks[i].version[0] != major;
         };
-        solver_.forbid({taken, {stack_node_, ChoiceSet::where(stacks.size(), clashes)}},
+        const auto of_that_major = [&](size_t other) { return project.rule().stack || other == release; };
+        solver_.forbid({{package.release_node, ChoiceSet::where(project.releases().size(), of_that_major)},
+                        {stack_node_, ChoiceSet::where(stacks.size(), clashes)}},
                        remember({Cause::Kind::runtime, &package, release, nullptr, nullptr, nullptr, {}}));
     }
 }

@@ -18,6 +18,9 @@ struct Package {
     /// The oldest release whose metadata was asked for ahead of need, and how many were.
     size_t guessed_down_to = SIZE_MAX;
     size_t guesses = 0;
+    /// For each extra that brings GPU code, the oldest release that was seen to have it.
+    std::map<std::string, size_t, std::less<>> gpu_extras;
+    bool has_lacked_gpu_extra = false;
     /// Whether data/ limits its version.
     bool bounded = false;
 };
@@ -71,6 +74,7 @@ struct Discoveries {
 /// One run of the solver: turns requirements, metadata and verdicts into its rules.
 ///
 /// Releases are decided first, then the stack, then builds, so that the choice of a build never costs a version.
+/// GPU libraries come last, so that their newest version never costs the best build.
 class Graph final : pubgrub::Provider {
 public:
     Graph(Selector& selector, Discoveries& discoveries);
@@ -111,11 +115,15 @@ private:
     size_t choose_release(Package& package, const pubgrub::ChoiceSet& allowed);
     size_t choose_stack(const pubgrub::ChoiceSet& allowed);
     size_t choose_build(const Package& package, const pubgrub::ChoiceSet& allowed);
+    const Candidate* best_build(const Project& project, const Release& release, const Stack& stack,
+                                const std::function<bool(uint32_t)>& test);
 
     void expand(pubgrub::PackageId node, size_t candidate) override;
     void expand_release(Package& package, size_t release);
     void expand_build(Package& package, size_t index, const pubgrub::Term& taken);
     void add_builds(Package& package, size_t release, const pubgrub::Term& taken);
+    bool bars_for_missing_extra(Package& package, size_t release, const Dependencies& dependencies,
+                                pubgrub::PackageId node, std::string_view extra);
     void add_dependencies(Package& package, const Candidate& candidate, const pubgrub::Term& taken,
                           std::string_view extra);
 

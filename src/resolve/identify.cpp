@@ -133,6 +133,7 @@ std::optional<Build> Projects::identify(const Project& project, const Candidate&
     if (!build.stack && tag.empty() && rule.role != Role::extension) identify_default(project, candidate, build);
     if (by_contents && tag.empty() && candidate.channel.empty() && source != SourceKind::direct)
         build.is_default = true;
+    if (rule.agrees_loosely) build.agree_loosely();
     if (build.label.empty() && build.stack) build.label = build.stack->label();
     if (build.label.empty()) build.label = tag.empty() ? "unknown" : tag;
     if (build.stack && (rule.role == Role::anchor || rule.role == Role::companion) && !build.kernels.known() &&

@@ -19,6 +19,17 @@ std::optional<FileRef> sibling_wheel(const Project& project, const Candidate& ca
     return fallback;
 }
 
+/// Whether that sibling is the default index's file of the very same build.
+bool has_default_twin(const Project& project, const Candidate& candidate, const Target& target) {
+    const auto stack = target.facts().packages.default_stack(*candidate.version, target.platform());
+    return project.rule().role == Role::anchor && stack && stack == Stack::find_in(candidate.version->local()) &&
+           std::ranges::any_of(project.releases()[candidate.release].candidates(), [&](uint32_t index) {
+               const Candidate& other = project[index];
+               return other.usable() && other.version->local().empty() && other.channel.empty() &&
+                      other.file.is_wheel() && other.file.source->kind != SourceKind::catalogue;
+           });
+}
+
 /// Whether the marker is `extra == "name"`, alone or as the last of a conjunction.
 bool is_plainly_for_extra(std::string_view requirement) {
     const std::string_view marker = trim(after_last(requirement, ';'));
@@ -104,12 +115,10 @@ const Dependencies& Projects::dependencies(const Project& project, const Candida
     } catch (const Error& error) {
         result.defect = fmt::format("has broken metadata: {}", error.what());
     }
-    if (candidate.file.source->kind == SourceKind::catalogue) {
+    if (candidate.file.source->kind == SourceKind::catalogue && !has_default_twin(project, candidate, target_)) {
         // The sibling's GPU libraries are another stack's.
-        std::erase_if(result.requirements, [&](const Requirement& requirement) {
-            const Role role = facts().rule(requirement.name).role;
-            return role == Role::runtime || role == Role::support;
-        });
+        std::erase_if(result.requirements,
+                      [&](const Requirement& requirement) { return facts().rule(requirement.name).is_gpu_library(); });
     }
     return dependencies_.try_emplace(key, std::move(result)).first->second;
 }

@@ -28,6 +28,8 @@ enum class Criterion {
     not_site,
     cards_left,
     needless_gpu,
+    /// Only for a stack: a companion would have to be of another minor.
+    stand_in,
     toolkit,
     driver_demand,
     not_default,

@@ -28,8 +28,10 @@ public:
         const Package* blocked = nullptr;
         for (const Cause& cause : proof_) {
             if (cause.to != nullptr && cause.to->project->releases().empty()) missing_package(cause);
-            const bool unfit =
-                cause.kind == Cause::Kind::builds || (cause.kind == Cause::Kind::unusable && blocked == nullptr);
+            const bool unfit = cause.kind == Cause::Kind::builds ||
+                               (cause.kind == Cause::Kind::unusable &&
+                                (blocked == nullptr ||
+                                 (cause.from->project->rule().is_cuda_itself() && !blocked->project->has_builds())));
             if (unfit && (blocked == nullptr || blocked->project->rule().role != Role::anchor)) blocked = cause.from;
         }
         if (!advice_.empty()) return advice_;

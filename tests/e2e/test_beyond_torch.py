@@ -39,6 +39,16 @@ def test_jax(wg, index):
     assert wg.resolve("jax[cuda13]", "--gpu", "v100", "--driver", "580.95").status == 1
 
 
+@pytest.mark.parametrize("extra", ["cuda13", "cuda99"])
+def test_an_old_source_archive_is_no_way_round_a_gpu_extra(wg, index, extra):
+    index.add_source("jax", "0.1", {"PKG-INFO": metadata_text("jax", "0.1"), "setup.py": ""})
+    index.add("jax", "0.2")
+    index.add("jax", "0.9", ['jax-cuda13-plugin; extra == "cuda13"'])
+    index.add("jax-cuda13-plugin", "0.9", tag=LINUX)
+    run = wg.resolve(f"jax[{extra}]", *MIDDLE)
+    assert run.status == 1 and f"has no extra '{extra}'" in run.json["reason"]
+
+
 def test_dependencies_alone(wg, index):
     for major, version in [(11, "2.14"), (12, "2.19")]:
         index.add(f"nvidia-cuda-runtime-cu{major}", f"{major}.5.0")
@@ -51,6 +61,47 @@ def test_dependencies_alone(wg, index):
     assert wg("check", "tensorflow[and-cuda]", *OLD).status == 1
     assert wg.resolve("tensorflow[and-cuda]", "--gpu", "mi250").status == 1
     assert wg.resolve("xgboost", "--gpu", "mi250").status == 0
+
+
+def test_a_runtime_that_needs_a_newer_driver_says_so(wg, index):
+    index.add("nvidia-cuda-runtime-cu12", "12.5.0")
+    index.add("tensorflow", "2.19", ['nvidia-cuda-runtime-cu12; extra == "and-cuda"'])
+    index.add("tensorflow", "2.10", tag="cp36-cp36m-linux_x86_64")
+    run = wg.resolve("tensorflow[and-cuda]", *OLD)
+    assert run.status == 1 and any("driver to 525" in advice for advice in run.json["suggestions"])
+
+
+def test_a_companion_of_another_minor_stands_in_only_where_it_must(wg, index):
+    index.add_builds("torch", "2.14.0", "cu130", "cu126 cu130 cu132")
+    index.add_builds("torchvision", "0.29.2", "cu132", "cu132 cu134", ["torch>=2.14.0"])
+    host = ["--gpu", "h100", "--driver", "620.1"]
+
+    def builds(*requirements):
+        return [package["build"] for package in wg.resolve(*requirements, *host, "--refresh").json["packages"]]
+
+    assert builds("torch", "torchvision") == ["cu132", "cu132"]
+    assert builds("torch", "torchvision", "--torch-index-url", "none") == ["cu130", "cu132"]
+    assert builds("torch==2.14.0+cu130", "torchvision") == ["cu130", "cu132"]
+    assert wg("check", "torch", "torchvision", *host).status == 0
+    assert wg.resolve("torch==2.14.0+cu126", "torchvision", *host, "--on-mismatch", "refuse").status == 1
+    index.add_builds("torch", "2.15.0", "cu132", "cu132 cu134")
+    assert builds("torch==2.15.0+cu134", "torchvision") == ["cu134", "cu134"]
+
+
+def test_libraries_that_ship_for_two_majors_at_once_do_not_split_the_stack(wg, torch_index):
+    parts = [f"nvidia-cutlass-dsl-libs-cu{major}" for major in (12, 13)]
+    for name in parts:
+        torch_index.add(name, "4.8.0")
+    assert wg.resolve("torch", *parts, *NEW).json["backend"] == "cu130"
+
+
+def test_gpu_libraries_follow_the_build_and_do_not_drive_it_to_an_unseen_file(wg, index):
+    index.add_builds("torch", "2.14.0", "cu130", "", ["cuda-toolkit==13.0.2"])
+    index.add("tool", "1.0", ["cuda-toolkit"])
+    for version in ("13.0.2", "13.5.0"):
+        index.add("cuda-toolkit", version)
+    run = wg.resolve("tool", "torch", *NEW, "--torch-index-url", "http://127.0.0.1:1/whl")
+    assert run.versions["cuda-toolkit"] == "13.0.2" and run.package("torch")["verified"]
 
 
 def test_vllm_is_not_left_behind_by_a_rewritten_torch(wg, torch_index):
@@ -97,3 +148,11 @@ def test_a_source_build_is_refused_where_its_kernels_cannot_run(wg, torch_index)
     torch_index.add_source("flash-attn", "2.8", {"PKG-INFO": metadata_text("flash-attn", "2.8", ["torch"], form="2.2")})
     assert wg.resolve("flash-attn", *NEW).package("flash-attn")["fit"] == "unknown"
     assert "starts at sm_80" in wg.resolve("flash-attn", "--gpu", "t4", "--driver", "580.95").json["reason"]
+
+
+def test_an_unseen_file_has_the_needs_of_its_twin_on_the_default_index(wg, index):
+    index.add_builds("torch", "2.11.0", "cu130", "", ["cuda-toolkit==13.0.2"])
+    index.add("cuda-toolkit", "13.0.2")
+    for build, needs_it in [("cu130", True), ("cu128", False)]:
+        run = wg.resolve(f"torch==2.11.0+{build}", *NEW, "--torch-index-url", "http://127.0.0.1:1/whl")
+        assert ("cuda-toolkit" in run.versions) == needs_it
