@@ -65,18 +65,20 @@ InstallChoice choose_install(const InstallerLine& line, const SitePackages& site
             request.untouchable.push_back(distribution.name);
     }
 
-    // Dependents give way before gigabytes of a working torch are replaced, unless the user upgrades.
-    InstallChoice choice;
     const std::string anchor = facts.anchor();
-    const bool holds_anchor = request.preferences.contains(anchor) && !line.has_option("upgrade");
-    if (holds_anchor) {
-        Request held = request;
-        held.lines.push_back(
-            line_of(anchor + "==" + request.preferences[anchor].without_local().text(), true, "installed"));
-        choice.resolution = resolve(held, target, catalog);
+    InstallChoice choice{resolve(request, target, catalog), {}};
+    // Dependents give way before gigabytes of a working torch are replaced, unless the user upgrades. Not so to a torch
+    // that is too new for them: an older release that takes it has only forgotten to say that it does not.
+    const ResolvedPackage* wanted = choice.resolution.find(anchor);
+    if (wanted != nullptr && request.preferences.contains(anchor) && !line.has_option("upgrade")) {
+        const Version installed = request.preferences[anchor].without_local();
+        if (Version::parse(wanted->version).without_local() > installed) {
+            Request held = request;
+            held.lines.push_back(line_of(anchor + "==" + installed.text(), true, "installed"));
+            if (Resolution kept = resolve(held, target, catalog); kept.status != Status::refused)
+                choice.resolution = std::move(kept);
+        }
     }
-    if (!holds_anchor || choice.resolution.status == Status::refused)
-        choice.resolution = resolve(request, target, catalog);
 
     const ResolvedPackage* chosen = choice.resolution.find(anchor);
     if (chosen == nullptr || chosen->source == SourceKind::installed || request.no_deps) return choice;

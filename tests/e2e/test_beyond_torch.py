@@ -20,6 +20,16 @@ def test_a_name_is_judged_and_its_sibling_suggested(wg, torch_index):
     assert wg.resolve("cupy-cuda11x", "cupy-cuda12x", *NEW).status == 1
 
 
+@pytest.mark.parametrize("family", ["cudf", "tensorrt"])
+def test_a_placeholder_release_is_no_way_round_the_name(wg, index, family):
+    for major in (12, 13):
+        index.add(f"{family}-cu{major}", "0.0.0a0")
+        index.add(f"{family}-cu{major}", "25.10", tag=LINUX)
+    run = wg.resolve(f"{family}-cu13", *MIDDLE)
+    assert run.status == 1 and f"Ask for {family}-cu12 instead of {family}-cu13." in run.json["suggestions"]
+    assert wg.resolve(f"{family}-cu12", "--gpu", "mi250").status == 1
+
+
 def test_a_version_can_be_the_only_sign(wg, index):
     for version in ("1.18.0", "1.23.0", "1.27.0"):
         index.add("onnxruntime-gpu", version, tag=LINUX)

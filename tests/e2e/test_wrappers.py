@@ -36,6 +36,14 @@ def test_files_are_rewritten_in_a_copy_and_constraints_still_apply(wg, install, 
     assert not list(wg.home.glob("wheelguard-*"))
 
 
+def test_a_torch_that_is_too_new_is_not_kept_by_going_back_to_a_release_without_bounds(install, installer, torch_index):
+    torch_index.add("engine", "0.1", ["torch>=1.0"])
+    torch_index.add("engine", "2.0", ["torch==1.7.1"])
+    assert install("torch==1.9.0").status == 0
+    run = install("engine")
+    assert installed(installer.site) == {**FIT, "torch": "1.7.1+cu110", "engine": "2.0"}, run
+
+
 def test_constraints_in_variables_still_apply(wg, install, installer, torch_index):
     torch_index.add("plain", "2.0")
     limits = str(wg.write("c.txt", "plain<2\n"))
