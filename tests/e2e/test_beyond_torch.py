@@ -166,3 +166,11 @@ def test_an_unseen_file_has_the_needs_of_its_twin_on_the_default_index(wg, index
     for build, needs_it in [("cu130", True), ("cu128", False)]:
         run = wg.resolve(f"torch==2.11.0+{build}", *NEW, "--torch-index-url", "http://127.0.0.1:1/whl")
         assert ("cuda-toolkit" in run.versions) == needs_it
+
+
+def test_a_package_that_declares_no_torch_is_held_to_the_one_that_it_was_compiled_for(wg, index):
+    index.add_builds("torch", "2.8.0", "cu128", "cu128")
+    for version in ("0.7.0", "0.8.1", "1.0.0"):
+        index.add("torchcodec", version, tag=LINUX)
+    assert wg.resolve("torchcodec", "torch", *NEW).versions["torchcodec"] == "0.7.0"
+    assert wg("check", "torchcodec", "torch", *NEW).status == 1
