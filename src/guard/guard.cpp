@@ -72,16 +72,6 @@ private:
         return found;
     }
 
-    static const Candidate* untagged_wheel(const Project& project, const Release& release) {
-        for (const uint32_t index : release.candidates()) {
-            const Candidate& candidate = project[index];
-            if (candidate.usable() && candidate.version->local().empty() && candidate.channel.empty() &&
-                project.is_wheel(candidate))
-                return &candidate;
-        }
-        return nullptr;
-    }
-
     const Assessment* assess(const Project& project, const Candidate& candidate) try {
         return &selector_.assess(project, candidate);
     } catch (const Error&) {
@@ -90,7 +80,7 @@ private:
 
     /// No specifier bans the untagged file alone, so the installer must have no reason to fall back on it.
     bool can_be_enforced(const Project& project, const Release& release, const Candidate& candidate) {
-        const Candidate* untagged = untagged_wheel(project, release);
+        const Candidate* untagged = project.untagged_wheel(release);
         if (untagged == nullptr || untagged == &candidate) return true;
         if (candidate.version->local().empty()) return false;
         const Assessment* fallback = assess(project, *untagged);
@@ -140,8 +130,7 @@ private:
                 if (!project->rule().agrees_by_major && std::ranges::any_of(project->releases(), goes_with_it))
                     ++served;
             }
-            if (selector_.assess(anchor_, *candidate).rank.at(static_cast<size_t>(Criterion::not_site)) == 0)
-                return candidate;
+            if (selector_.assess(anchor_, *candidate)[Criterion::not_site] == 0) return candidate;
             if (served > most) std::tie(best, most) = std::pair(candidate, served);
         }
         return best;
@@ -231,7 +220,7 @@ private:
         std::vector<Stack> in_use;
         for (const auto& [version, chosen] : anchors_) {
             if (const auto stack = stack_of(anchor_, *chosen)) add_once(in_use, *stack);
-            const Candidate* untagged = untagged_wheel(anchor_, anchor_.releases()[chosen->release]);
+            const Candidate* untagged = anchor_.untagged_wheel(anchor_.releases()[chosen->release]);
             const Assessment* assessment = untagged == nullptr ? nullptr : assess(anchor_, *untagged);
             if (assessment == nullptr || assessment->build == nullptr || !assessment->build->stack) continue;
             add_once(assessment->verdict.fit == Fit::incompatible ? unfit : in_use, *assessment->build->stack);

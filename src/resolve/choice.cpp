@@ -75,7 +75,7 @@ const Candidate* Graph::best_build(const Project& project, const Release& releas
         return test(index) && !is_stand_in(projects_.build(project, project[index]), stack);
     });
     const auto weight = [&](const Candidate& candidate) {
-        Assessment assessment = selector_.assess(project, candidate);
+        const Assessment& assessment = selector_.assess(project, candidate);
         return std::tuple(assessment[Criterion::tier], assessment[Criterion::unverified],
                           assessment[Criterion::not_kept], assessment[Criterion::not_site]);
     };

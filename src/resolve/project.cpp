@@ -183,6 +183,16 @@ bool Project::is_wheel(const Candidate& candidate) const {
     return direct_ != nullptr ? direct_->link.filename.ends_with(".whl") : candidate.file.is_wheel();
 }
 
+const Candidate* Project::untagged_wheel(const Release& release) const {
+    for (const uint32_t index : release.candidates()) {
+        const Candidate& candidate = candidates_[index];
+        if (candidate.usable() && candidate.version->local().empty() && candidate.channel.empty() &&
+            is_wheel(candidate))
+            return &candidate;
+    }
+    return nullptr;
+}
+
 bool Project::matches(const Candidate& candidate, const SpecifierSet& specifiers) const {
     return (direct_ != nullptr && direct_->metadata.version.empty()) || specifiers.contains(*candidate.version);
 }

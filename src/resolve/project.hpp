@@ -101,6 +101,8 @@ public:
         return direct_ != nullptr ? direct_->link : candidate.file.link();
     }
     [[nodiscard]] bool is_wheel(const Candidate& candidate) const;
+    /// The release's usable wheel that has no tag and lies in no channel, or null.
+    [[nodiscard]] const Candidate* untagged_wheel(const Release& release) const;
     /// A project whose version only a build could tell matches everything.
     [[nodiscard]] bool matches(const Candidate& candidate, const SpecifierSet& specifiers) const;
     [[nodiscard]] bool matches(const Release& release, const SpecifierSet& specifiers) const;

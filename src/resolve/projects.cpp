@@ -21,13 +21,11 @@ std::optional<FileRef> sibling_wheel(const Project& project, const Candidate& ca
 
 /// Whether that sibling is the default index's file of the very same build.
 bool has_default_twin(const Project& project, const Candidate& candidate, const Target& target) {
+    if (project.rule().role != Role::anchor) return false;
+    const Candidate* untagged = project.untagged_wheel(project.releases()[candidate.release]);
+    if (untagged == nullptr || untagged->file.source->kind == SourceKind::catalogue) return false;
     const auto stack = target.facts().packages.default_stack(*candidate.version, target.platform());
-    return project.rule().role == Role::anchor && stack && stack == Stack::find_in(candidate.version->local()) &&
-           std::ranges::any_of(project.releases()[candidate.release].candidates(), [&](uint32_t index) {
-               const Candidate& other = project[index];
-               return other.usable() && other.version->local().empty() && other.channel.empty() &&
-                      other.file.is_wheel() && other.file.source->kind != SourceKind::catalogue;
-           });
+    return stack && stack == Stack::find_in(candidate.version->local());
 }
 
 /// Whether the marker is `extra == "name"`, alone or as the last of a conjunction.

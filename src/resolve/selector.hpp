@@ -48,6 +48,7 @@ struct Assessment {
     Rank rank{};
 
     int& operator[](Criterion criterion) { return rank.at(static_cast<size_t>(criterion)); }
+    int operator[](Criterion criterion) const { return rank.at(static_cast<size_t>(criterion)); }
 };
 
 /// Decides which candidates an attempt may take, and which it likes best.

@@ -12,6 +12,15 @@ namespace {
 /// Each trial is a whole solve, which may use the network.
 constexpr size_t most_trials = 4;
 
+/// Whether the cause's package is a better one to advise on than `blocked`. The anchor is best, then any package with
+/// builds, then the CUDA runtime.
+bool tells_more(const Cause& cause, const Package* blocked) {
+    if (cause.kind != Cause::Kind::builds && cause.kind != Cause::Kind::unusable) return false;
+    if (blocked == nullptr) return true;
+    if (cause.kind == Cause::Kind::builds) return blocked->project->rule().role != Role::anchor;
+    return cause.from->project->rule().is_cuda_itself() && !blocked->project->has_builds();
+}
+
 class Adviser {
 public:
     explicit Adviser(const Graph& failure)
@@ -28,11 +37,7 @@ public:
         const Package* blocked = nullptr;
         for (const Cause& cause : proof_) {
             if (cause.to != nullptr && cause.to->project->releases().empty()) missing_package(cause);
-            const bool unfit = cause.kind == Cause::Kind::builds ||
-                               (cause.kind == Cause::Kind::unusable &&
-                                (blocked == nullptr ||
-                                 (cause.from->project->rule().is_cuda_itself() && !blocked->project->has_builds())));
-            if (unfit && (blocked == nullptr || blocked->project->rule().role != Role::anchor)) blocked = cause.from;
+            if (tells_more(cause, blocked)) blocked = cause.from;
         }
         if (!advice_.empty()) return advice_;
         drop_hashes();
