@@ -5,6 +5,7 @@
 #include "judge/host_faults.hpp"
 #include "os/process.hpp"
 #include "probe/compilers.hpp"
+#include "probe/software.hpp"
 
 namespace wg {
 namespace {
@@ -26,10 +27,17 @@ sys.stdout.write("\nwheelguard %s\n" % device)
 void examine_hidden_gpus(const Host& host, const Variables& variables, Findings& findings) {
     for (const char* name : {"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"}) {
         const bool applies = host.has_gpu(Runtime::rocm) || (host.has_gpu(Runtime::cuda) && name[0] == 'C');
-        if (!applies || !variables.is_set(name) || !is_one_of(variables[name], {"", "-1", "NoDevFiles"})) continue;
-        findings.push_back({codes::gpus_hidden, Severity::error,
-                            fmt::format("{}='{}' hides every GPU", name, variables[name]),
-                            Fix::command({SetVariable{name, {}}})});
+        if (!applies || !variables.is_set(name)) continue;
+        // Only detection knows how many GPUs there are.
+        const auto seen = std::ranges::find_if(host.notices, [&](const Notice& notice) {
+            return notice.code == codes::gpus_hidden &&
+                   notice.message.starts_with(fmt::format("{}='{}'", name, variables[name]));
+        });
+        if (seen == host.notices.end() && !hides_every_gpu(variables[name])) continue;
+        findings.push_back(
+            {codes::gpus_hidden, Severity::error,
+             seen != host.notices.end() ? seen->message : fmt::format("{}='{}' hides every GPU", name, variables[name]),
+             Fix::command({SetVariable{name, {}}})});
     }
 }
 

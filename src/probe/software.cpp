@@ -92,6 +92,20 @@ void detect_rocm(const Root& root, const Variables& variables, Host& host) {
     if (!host.rocm && host.toolkit && from_module) host.rocm = host.toolkit->version;
 }
 
+void detect_hidden_gpus(const Root& root, const Variables& variables, Host& host) {
+    const auto count = static_cast<uint64_t>(std::ranges::count(host.gpus, Runtime::cuda, &Gpu::runtime));
+    if (count == 0 || !variables.is_set("CUDA_VISIBLE_DEVICES")) return;
+    // The parts of a card that MIG has split may have numbers of their own.
+    const std::string cards = "/proc/driver/nvidia/capabilities/";
+    const bool is_split = std::ranges::any_of(
+        root.list(cards), [&](const std::string& card) { return !root.list(cards + card + "/mig").empty(); });
+    const std::string& list = variables["CUDA_VISIBLE_DEVICES"];
+    if (!hides_every_gpu(list, is_split ? UINT64_MAX : count)) return;
+    const std::string why = hides_every_gpu(list) ? "" : fmt::format(", since the last one here is {}", count - 1);
+    host.notices.warn(codes::gpus_hidden,
+                      fmt::format("CUDA_VISIBLE_DEVICES='{}' hides every GPU from programs{}", list, why));
+}
+
 }  // namespace
 
 Strings missing_instructions(const Root& root) {
@@ -126,15 +140,16 @@ void detect_environment(const Root& root, const Variables& variables, const Fact
     detect_toolkit(root, variables, facts, any_toolkit, host);
     detect_rocm(root, variables, host);
     detect_hsa_overrides({root, variables, facts.hardware}, host);
-    const std::string& visible = variables["CUDA_VISIBLE_DEVICES"];
-    if (host.has_gpu(Runtime::cuda) && variables.is_set("CUDA_VISIBLE_DEVICES") &&
-        is_one_of(visible, {"", "-1", "NoDevFiles"})) {
-        host.notices.warn(
-            codes::gpus_hidden,
-            fmt::format(
-                "CUDA_VISIBLE_DEVICES='{}' hides every GPU from programs; the build is chosen for them all the same",
-                visible));
-    }
+    detect_hidden_gpus(root, variables, host);
+}
+
+bool hides_every_gpu(std::string_view list, uint64_t count) {
+    // The driver reads a number as strtol does.
+    const std::string first(list);
+    char* end = nullptr;
+    const long index = std::strtol(first.c_str(), &end, 10);
+    if (end == first.c_str()) return !list.starts_with("GPU-") && !list.starts_with("MIG-");
+    return index < 0 || static_cast<uint64_t>(index) >= count;
 }
 
 std::optional<Python> python_in_root(const Root& root) {

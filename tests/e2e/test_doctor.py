@@ -168,6 +168,21 @@ def test_a_libcuda_of_another_driver(env, wg):
     assert set(env.findings(LD_LIBRARY_PATH=str(real.parent))) == {"driver-library-mismatch"}
 
 
+def test_a_list_of_devices_ends_at_its_first_entry_that_names_no_gpu(env, wg):
+    env.torch()
+    wg.write("node/sys/module/nvidia/version", "570.124.06")
+    wg.write("node/proc/driver/nvidia/gpus/0000:01:00.0/information", "Model: NVIDIA H100 80GB HBM3")
+
+    def hides(value):
+        return "gpus-hidden" in env.findings("--root", "node", CUDA_VISIBLE_DEVICES=value)
+
+    # As driver 580 takes them on one H100.
+    hiding = ["1", "3,0", "-1,0", "all", "cuda:0"]
+    assert [value for value in [*hiding, "0", "0,3", " 0", "GPU-2ca04723"] if hides(value)] == hiding
+    wg.write("node/proc/driver/nvidia/capabilities/gpu0/mig/gi1/access", "")
+    assert not hides("1")
+
+
 def test_what_keeps_the_gpu_out_of_reach(env, wg, data):
     env.torch()
     assert "unset CUDA_VISIBLE_DEVICES" in env.findings(CUDA_VISIBLE_DEVICES="")["gpus-hidden"]
