@@ -80,6 +80,17 @@ void compare_with_compiler(Examination& exam, const ImportedFramework& framework
 
 constexpr const char* run_your_own = "Run a small program of your own on the GPU";
 
+/// The line that follows the last traceback's frames. torch puts several lines of general advice after it.
+std::string_view last_exception(std::string_view errors) {
+    std::string_view found = after_last(trim(errors), '\n');
+    bool in_frames = false;
+    for (const std::string_view line : lines(errors)) {
+        if (line.starts_with("  File ")) in_frames = true;
+        if (!line.empty() && !line.starts_with(' ') && std::exchange(in_frames, false)) found = line;
+    }
+    return found;
+}
+
 void run_with(Examination& exam, const ImportedFramework& framework, int seconds) {
     const std::string& name = framework.row.name;
     const std::string module = replace_all(name, "-", "_");
@@ -88,20 +99,19 @@ void run_with(Examination& exam, const ImportedFramework& framework, int seconds
     const std::string_view device = trim(before(after(run.out, "\nwheelguard "), "\n"));
     const std::string python = shell_quote(exam.python);
     const std::string trial = framework.row.api == "torch" ? fmt::format("; {}.ones(1).cuda() + 1", module) : "";
-    const Fix fix{fmt::format("Mend the other findings first. For the whole error, run: {} -c 'import {}{}'", python,
-                              module, trial),
-                  {}};
+    const Fix fix{
+        fmt::format("Mend any other error first. For the whole error, run: {} -c 'import {}{}'", python, module, trial),
+        {}};
     if (run.timed_out) {
         exam.report(
             codes::run_failed, Severity::error,
             fmt::format("a small kernel of {} did not finish within {} s", name, seconds),
             {"wheelguard doctor --run --run-timeout 1800 --python " + python, {SetOption{"run-timeout", "1800"}}});
     } else if (!run.ok() || device.empty()) {
-        std::string_view error = after_last(trim(run.err), '\n');
-        for (const std::string_view line : lines(run.err))
-            if (contains(line, "Error")) error = line;
-        exam.report(codes::run_failed, Severity::error,
-                    fmt::format("a small kernel of {} failed with status {}: {}", name, run.status, error), fix);
+        exam.report(
+            codes::run_failed, Severity::error,
+            fmt::format("a small kernel of {} failed with status {}: {}", name, run.status, last_exception(run.err)),
+            fix);
     } else if (device == "none") {
         exam.report(codes::not_run, Severity::warning,
                     fmt::format("{} imports, but no kernel was run: its row names no `api` that is known", name),

@@ -264,7 +264,13 @@ def test_a_broken_package_is_a_finding(env):
 
 @pytest.mark.parametrize(
     "body, said",
-    [("import time; time.sleep(60)", "within 1 s"), ("raise OSError('no kernel image')", "no kernel image")],
+    [
+        ("import time; time.sleep(60)", "within 1 s"),
+        (
+            r"raise OSError('no kernel image\nSearch for `cudaErrorNoKernelImageForDevice`')",
+            "OSError: no kernel image |",
+        ),
+    ],
 )
 def test_the_run_has_a_time_limit_and_shows_the_error(env, wg, body, said):
     env.torch()
