@@ -198,8 +198,9 @@ void write_inspection(TextPage& page, const Inspection& inspection) {
             bundled.push_back(
                 {library.original_name(), library.version(), megabytes(library.size), {library.path, Colour::dim}});
     }
-    const char* absent = contents.metadata.requires_dist.empty() ? "not on this machine"
-                                                                 : "not on this machine; a dependency may bring it";
+    const char* absent = contents.metadata.requires_dist.empty()
+                             ? "not on the loader's path"
+                             : "not on the loader's path; a dependency may bring it";
     needs.reserve(inspection.needs.size());
     for (const auto& [name, path] : inspection.needs)
         needs.push_back({name, path.empty() ? Cell(absent, Colour::yellow) : Cell(path, Colour::dim)});

@@ -23,6 +23,8 @@ struct Found {
     bool is_unpublished = true;
     /// Where an installed package's dependencies keep their libraries.
     std::string site;
+    /// The libraries of the frameworks and GPU libraries that are installed with it, by their file names.
+    std::map<std::string, std::string> neighbours;
 };
 
 Found from_wheel(IndexClient& client, const Link& link) {
@@ -81,6 +83,18 @@ SitePackages packages_in_sight(const TargetFinder& finder) {
     }
 }
 
+/// A framework loads these before any extension asks for them, so an extension needs no path to them.
+std::map<std::string, std::string> preloaded_libraries(const SitePackages& site, const Facts& facts) {
+    std::map<std::string, std::string> paths;
+    for (const Distribution& other : site.distributions) {
+        const PackageRule& rule = facts.packages.rule(other.name);
+        if (rule.role != Role::framework && !rule.is_gpu_library()) continue;
+        for (const auto& [path, hash] : files_that_matter(other))
+            paths.try_emplace(std::string(after_last(path, '/')), fmt::format("{}/{}", other.folder, path));
+    }
+    return paths;
+}
+
 Found find_subject(IndexClient& client, TargetFinder& finder, const Target& target, const std::string& subject) {
     const std::string scheme = url_scheme(subject);
     if (is_one_of(scheme, {"http", "https", "file"})) {
@@ -96,8 +110,10 @@ Found find_subject(IndexClient& client, TargetFinder& finder, const Target& targ
         const std::string path = absolute_path(subject);
         if (subject.ends_with(".whl"))
             return from_wheel(client, {.filename = std::string(after_last(path, '/')), .url = file_url(path)});
-        return at_place(subject,
-                        [&] { return is_directory(path) ? from_folder(path) : Found{read_file_contents(path)}; });
+        return at_place(subject, [&] {
+            if (is_directory(path)) return from_folder(path);
+            return Found{.contents = read_file_contents(path), .site = std::string(before_last(path, '/'))};
+        });
     }
     if (is_valid_name(subject) && !finder.python_path().empty()) {
         const SitePackages site = packages_in_sight(finder);
@@ -107,13 +123,14 @@ Found find_subject(IndexClient& client, TargetFinder& finder, const Target& targ
                     installed->version,
                     {},
                     is_unpublished(*installed),
-                    installed->folder};
+                    installed->folder,
+                    preloaded_libraries(site, target.facts())};
         }
     }
     return from_requirement(client, finder, target, subject);
 }
 
-/// Beside an installed package, by its libraries' own search paths; or else on the system.
+/// Beside an installed package, by its libraries' own search paths or in its framework; or else on the system.
 std::string locate(const std::string& name, const Found& found, const Variables& variables) {
     for (const Library& library : found.contents.libraries) {
         if (found.site.empty() || !library.elf) continue;
@@ -123,6 +140,8 @@ std::string locate(const std::string& name, const Found& found, const Variables&
             if (const std::string path = fmt::format("{}/{}", folder, name); exists(path)) return absolute_path(path);
         }
     }
+    if (const auto beside = found.neighbours.find(name); beside != found.neighbours.end() && exists(beside->second))
+        return beside->second;
     return Root().find_library(name, variables);
 }
 

@@ -63,6 +63,15 @@ def env(wg):
     return Environment(wg)
 
 
+def test_inspect_finds_the_frameworks_libraries_for_an_installed_extension_and_beside_a_library(env, wg):
+    env.torch()
+    env.package("torch", "2.6.0+cu126", ["torch/__init__.py", "torch/lib/libc10.so"])
+    env.extension("spark", "1.0", USES_ERROR)
+    for subject in ["spark", env.lib / "libtorch_global_deps.so"]:
+        needs = {entry["name"]: entry["path"] for entry in wg("inspect", subject, "--json", *H100).json["needs"]}
+        assert needs["libc10.so"] == str(env.lib / "libc10.so")
+
+
 def test_a_healthy_environment(env):
     assert env.findings() == {}
     env.torch()
