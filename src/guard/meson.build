@@ -3,7 +3,7 @@ sources += files(
   'build_steps.cpp',
   'cleanup.cpp',
   'downloads.cpp',
-  'family_choice.cpp',
+  'family_guard.cpp',
   'guard.cpp',
   'guarded_install.cpp',
   'install_choice.cpp',
