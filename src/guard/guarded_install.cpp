@@ -274,14 +274,12 @@ Plan GuardedInstall::plan(Inquiry& inquiry) {
         .downloads = files_ ? hand_over_downloads(choice_.resolution, inquiry.catalog.reader(), files_->path())
                             : std::vector<Link>(),
         .overrides = input_.override_files,
-    };
-    const PlanQueries queries{
-        .resolution_guard = [&] { return guard_resolution(choice_.resolution, target_); },
+        .resolution_guard = guard_resolution(choice_.resolution, target_),
         .whole_guard = [&](const Request& request,
                            const Strings& pinned) { return whole_guard(inquiry, request, pinned); },
         .user_files = [&] { return files_on_line(client_, line_); },
     };
-    Plan plan = make_plan(install, queries);
+    Plan plan = make_plan(install);
     // A site that has the module has its own rule for these wheels.
     if (has_older_glibc(target_.platform()) && !line_.has_any_option({"platform", "python-platform"}) &&
         (line_.opaque || std::ranges::any_of(outcome().packages, may_bring_native_code)) &&

@@ -7,7 +7,7 @@
 namespace wg {
 namespace {
 
-void plan_rewrites(const InstallCase& install, const PlanQueries& queries, Plan& plan) {
+void plan_rewrites(const InstallCase& install, Plan& plan) {
     const std::vector<Rewrite>& rewrites = install.resolution.rewrites;
     bool changes_a_file = install.line.reads_pipe();
     for (const InputLine& line : install.request.lines) {
@@ -17,7 +17,7 @@ void plan_rewrites(const InstallCase& install, const PlanQueries& queries, Plan&
         plan.rewrites[line.text] = requirement.marker ? rewrite->to + " ; " + requirement.marker->text() : rewrite->to;
         changes_a_file |= !line.place.empty();
     }
-    if (changes_a_file) plan.copied_files = queries.user_files();
+    if (changes_a_file) plan.copied_files = install.user_files();
     const auto is_rewritten = [&](const InputLine& line) { return plan.rewrites.contains(line.text); };
     if (std::ranges::any_of(install.overrides, is_rewritten)) plan.copied_overrides = install.overrides;
 }
@@ -106,7 +106,7 @@ void replace_links_by_urls(const Resolution& resolution, Guard& guard) {
     }
 }
 
-void plan_guards(const InstallCase& install, const PlanQueries& queries, Plan& plan) {
+void plan_guards(const InstallCase& install, Plan& plan) {
     const bool builds = builds_in_isolation(install);
     const bool hashed = has_hashes(install);
     const Strings pinned = pinned_packages(install);
@@ -115,7 +115,7 @@ void plan_guards(const InstallCase& install, const PlanQueries& queries, Plan& p
         if (framework.version) request.preferences[framework.name] = *framework.version;
     }
 
-    Guard guard = install.line.opaque ? queries.whole_guard(request, pinned) : queries.resolution_guard();
+    Guard guard = install.line.opaque ? install.whole_guard(request, pinned) : install.resolution_guard;
     Strings names;
     for (const ResolvedPackage& package : install.resolution.packages) names.push_back(package.name);
     const Strings denials = denial_constraints(request.denials, names);
@@ -131,7 +131,7 @@ void plan_guards(const InstallCase& install, const PlanQueries& queries, Plan& p
     plan.guard = std::move(guard);
     if (!builds || hashed) return;
 
-    Guard& build_guard = plan.build_guard.emplace(queries.whole_guard(request, {}));
+    Guard& build_guard = plan.build_guard.emplace(install.whole_guard(request, {}));
     append(build_guard.constraints, denials);
     for (const InstalledFramework& framework : install.frameworks) {
         pin_framework(install, framework, pinned, build_guard);
@@ -294,11 +294,11 @@ std::string Plan::rewritten(const std::string& text) const {
     return found == rewrites.end() ? text : found->second;
 }
 
-Plan make_plan(const InstallCase& install, const PlanQueries& queries) {
+Plan make_plan(const InstallCase& install) {
     Plan plan;
     plan.presets = install.presets;
-    plan_rewrites(install, queries, plan);
-    plan_guards(install, queries, plan);
+    plan_rewrites(install, plan);
+    plan_guards(install, plan);
     return plan;
 }
 

@@ -61,19 +61,18 @@ struct InstallCase {
     std::vector<Link> downloads;
     /// What uv's files of overrides hold.
     std::vector<InputLine> overrides;
-};
-
-/// The parts of a plan that may take files or an index to tell. Each is asked only if the plan needs it.
-struct PlanQueries {
     /// The guard for the resolution's own builds.
-    std::function<Guard()> resolution_guard;
+    Guard resolution_guard;
+
+    // These may take files or an index to tell, so each is asked only if the plan needs it.
+
     /// The guard for the whole target, which holds only the `pinned` packages to the resolution.
     std::function<Guard(const Request& request, const Strings& pinned)> whole_guard;
     /// The requirements and constraints files on the installer's command line.
     std::function<Input()> user_files;
 };
 
-Plan make_plan(const InstallCase& install, const PlanQueries& queries);
+Plan make_plan(const InstallCase& install);
 
 /// One run of an installer.
 struct Step {

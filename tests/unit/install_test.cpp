@@ -140,14 +140,13 @@ InstallCase installing_torch() {
     torch.name = "torch";
     torch.version = "2.8.0+cu126";
     torch.link.filename = "torch.whl";
+    // Each guard's one constraint says how it was asked for.
+    install.resolution_guard = guard_of("resolution");
+    install.whole_guard = [](const Request&, const Strings& pinned) {
+        return guard_of("whole(" + join(pinned, " ") + ")");
+    };
+    install.user_files = [] { return Input(); };
     return install;
-}
-
-/// Each guard's one constraint says how it was asked for.
-PlanQueries telling_queries() {
-    return {[] { return guard_of("resolution"); },
-            [](const Request&, const Strings& pinned) { return guard_of("whole(" + join(pinned, " ") + ")"); },
-            [] { return Input(); }};
 }
 
 std::string constraints_of(const std::optional<Guard>& guard) {
@@ -198,7 +197,7 @@ TEST_CASE("a plan guards the install, and its builds where there may be any") {
         CAPTURE(row.name);
         InstallCase install = installing_torch();
         row.change(install);
-        const Plan plan = make_plan(install, telling_queries());
+        const Plan plan = make_plan(install);
         CHECK(constraints_of(plan.guard) == row.guard);
         CHECK(constraints_of(plan.build_guard) == row.build_guard);
         CHECK(plan.build_guard_bars_install == row.bars_install);
@@ -210,7 +209,7 @@ TEST_CASE("a plan copies the user's files only where a rewrite falls into one") 
         InstallCase install = installing_torch();
         install.request.lines = {input_line("torch == 2.8.0+cpu", place), input_line("numpy", "r.txt:2")};
         install.resolution.rewrites = {{"torch==2.8.0+cpu", "torch==2.8.0+cu126", {}, "torch"}};
-        const Plan plan = make_plan(install, telling_queries());
+        const Plan plan = make_plan(install);
         CHECK(plan.rewritten("torch == 2.8.0+cpu") == "torch==2.8.0+cu126");
         CHECK(plan.rewritten("numpy") == "numpy");
         CHECK(plan.copied_files.has_value() == !place.empty());
