@@ -171,40 +171,35 @@ public:
         if (!plan.copied_overrides.empty()) replace_overrides();
     }
 
-    [[nodiscard]] bool has_typed(std::string_view name) const { return line_.has_typed(name); }
     void add_option(const std::string& option, const std::string& value) {
         line_.pieces.push_back({option, value, {"--" + option, value}});
     }
-    void set_variable(const std::string& name, std::string value) { step_.variables[name] = std::move(value); }
-    void unset_variable(const std::string& name) { step_.unset.push_back(name); }
-    /// As the installer will see it.
-    [[nodiscard]] std::string variable(const std::string& name, const Variables& users) const {
-        return step_.variables.contains(name) ? step_.variables.at(name) : users[name];
+    /// One of uv's options hides the `variable` of the same meaning, so that is carried along.
+    void add_uv_file(const std::string& option, const std::string& variable, const std::string& file) {
+        if (!line_.has_typed(option)) {
+            for (const std::string_view hidden : words(variable)) add_option(option, std::string(hidden));
+        }
+        add_option(option, file);
+    }
+
+    /// Returns its path. The files of a dry run stay, so they get no login.
+    std::string add_file(const std::string& name, std::string text) {
+        step.files[name] = line_.dry_run ? mask_logins(text) : std::move(text);
+        return folder_ + "/" + name;
     }
 
     /// Each returns the path of a constraints file.
     std::string add_guard_file() { return add_guard_files(*plan_.guard, "constraints", preset_lines()); }
     std::string add_build_guard_file() { return add_guard_files(*plan_.build_guard, "build-constraints", {}); }
-    [[nodiscard]] std::string build_guard_page() const { return folder_ + "/build-constraints.html"; }
-
-    /// Returns the folder that has it.
-    std::string add_module(const std::string& name, std::string code) {
-        add_file(name + ".py", std::move(code));
-        return folder_;
-    }
 
     Step finish() {
-        step_.words = line_.words();
-        return std::move(step_);
+        step.words = line_.words();
+        return std::move(step);
     }
+
+    Step step;
 
 private:
-    /// The files of a dry run stay, so they get no login.
-    std::string add_file(const std::string& name, std::string text) {
-        step_.files[name] = line_.dry_run ? mask_logins(text) : std::move(text);
-        return folder_ + "/" + name;
-    }
-
     std::string add_guard_files(const Guard& guard, const std::string& name, const std::string& more) {
         const std::string page = add_file(name + ".html", links_page(guard));
         return add_file(name + ".txt", constraints_text(guard, plan_.header, file_url(page)) + more);
@@ -234,7 +229,7 @@ private:
     void replace_files(const Input& input) {
         // pip adds its configured files to those of its line. A variable hides them.
         const bool hides_constraints = line_.installer == Installer::pip && is_configured("constraint");
-        if (is_configured("requirement")) set_variable("PIP_REQUIREMENT", "/dev/null");
+        if (is_configured("requirement")) step.variables["PIP_REQUIREMENT"] = "/dev/null";
         line_.remove_options({"constraint", "requirement"});
         std::string requirements = private_options(input.options);
         std::string constraints;
@@ -249,13 +244,13 @@ private:
             {"requirement", copy, line_.job == "sync" ? Strings{copy} : Strings{"--requirement", copy}});
         if (constraints.empty()) return;
         const std::string limits = add_file("user-constraints.txt", constraints);
-        hides_constraints ? set_variable("PIP_CONSTRAINT", file_url(limits)) : add_option("constraint", limits);
+        if (!hides_constraints) return add_option("constraint", limits);
+        step.variables["PIP_CONSTRAINT"] = file_url(limits);
     }
 
     const Plan& plan_;
     InstallerLine line_;
     std::string folder_;
-    Step step_;
 };
 
 /// A variable of pip's with one more file. Setting it hides the `configured` files, so those are carried along.
@@ -279,14 +274,6 @@ std::string uv_platform(const Platform& platform) {
     return fmt::format("{}-manylinux_2_{}", platform.machine, minor < 31 ? known : std::min(minor, 40));
 }
 
-/// One of uv's options hides the variable of the same meaning, so that is carried along.
-void add_uv_file(StepDraft& draft, const std::string& option, const std::string& variable, const std::string& file) {
-    if (!draft.has_typed(option)) {
-        for (const std::string_view hidden : words(variable)) draft.add_option(option, std::string(hidden));
-    }
-    draft.add_option(option, file);
-}
-
 }  // namespace
 
 std::string Plan::rewritten(const std::string& text) const {
@@ -305,11 +292,11 @@ Plan make_plan(const InstallCase& install) {
 Step pip_step(const Plan& plan, const InstallerLine& line, const Variables& variables, const std::string& folder,
               const PipTraits& pip) {
     StepDraft draft(plan, line, folder);
-    if (!plan.presets.index.empty()) draft.set_variable("PIP_INDEX_URL", plan.presets.index);
+    Variables::Map& set = draft.step.variables;
+    if (!plan.presets.index.empty()) set["PIP_INDEX_URL"] = plan.presets.index;
     if (plan.older_platform) {
-        const std::string first = draft.add_module("_manylinux", manylinux_module(*plan.older_platform->glibc));
-        draft.set_variable("PYTHONPATH",
-                           variables["PYTHONPATH"].empty() ? first : first + ":" + variables["PYTHONPATH"]);
+        draft.add_file("_manylinux.py", manylinux_module(*plan.older_platform->glibc));
+        set["PYTHONPATH"] = variables["PYTHONPATH"].empty() ? folder : folder + ":" + variables["PYTHONPATH"];
     }
     if (!plan.guard) return draft.finish();
     const std::string file = draft.add_guard_file();
@@ -321,23 +308,23 @@ Step pip_step(const Plan& plan, const InstallerLine& line, const Variables& vari
         draft.add_option("build-constraint", build_file);
     } else {
         // An older pip hands this variable down to its builds, and knows no other way. It binds the install too.
-        draft.set_variable("PIP_CONSTRAINT", pip_file_list(draft.variable("PIP_CONSTRAINT", variables), pip.constraints,
-                                                           plan.build_guard_bars_install ? file : build_file));
-        draft.set_variable("PIP_BUILD_CONSTRAINT", pip_file_list(variables["PIP_BUILD_CONSTRAINT"], {}, build_file));
+        std::string& files = set.try_emplace("PIP_CONSTRAINT", variables["PIP_CONSTRAINT"]).first->second;
+        files = pip_file_list(files, pip.constraints, plan.build_guard_bars_install ? file : build_file);
+        set["PIP_BUILD_CONSTRAINT"] = pip_file_list(variables["PIP_BUILD_CONSTRAINT"], {}, build_file);
     }
     return draft.finish();
 }
 
 Step uv_step(const Plan& plan, const InstallerLine& line, const Variables& variables, const std::string& folder) {
     StepDraft draft(plan, line, folder);
-    if (!plan.presets.index.empty()) draft.set_variable("UV_DEFAULT_INDEX", plan.presets.index);
+    if (!plan.presets.index.empty()) draft.step.variables["UV_DEFAULT_INDEX"] = plan.presets.index;
     if (plan.older_platform) draft.add_option("python-platform", uv_platform(*plan.older_platform));
     // The guard has taken its place.
-    if (plan.guard && !variables["UV_TORCH_BACKEND"].empty()) draft.unset_variable("UV_TORCH_BACKEND");
-    if (plan.guard) add_uv_file(draft, "constraint", variables["UV_CONSTRAINT"], draft.add_guard_file());
+    if (plan.guard && !variables["UV_TORCH_BACKEND"].empty()) draft.step.unset.emplace_back("UV_TORCH_BACKEND");
+    if (plan.guard) draft.add_uv_file("constraint", variables["UV_CONSTRAINT"], draft.add_guard_file());
     if (plan.build_guard) {
-        add_uv_file(draft, "build-constraint", variables["UV_BUILD_CONSTRAINT"], draft.add_build_guard_file());
-        if (!plan.build_guard->links.empty()) draft.add_option("find-links", draft.build_guard_page());
+        draft.add_uv_file("build-constraint", variables["UV_BUILD_CONSTRAINT"], draft.add_build_guard_file());
+        if (!plan.build_guard->links.empty()) draft.add_option("find-links", folder + "/build-constraints.html");
     }
     return draft.finish();
 }
