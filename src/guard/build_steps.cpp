@@ -224,10 +224,7 @@ SourceBuilds settle_install_builds(IndexClient& client, const Target& target, co
             },
     };
     SourceBuilds builds = settle_source_builds(client, target, inquiry.request, choice.resolution, terms);
-    if (!inquiry.request.compilers.empty()) {
-        choice.followers = other.followers;
-        choice.additions = other.additions;
-    }
+    if (!inquiry.request.compilers.empty()) choice.followers = other.followers;
     return builds;
 }
 

@@ -286,7 +286,9 @@ Plan GuardedInstall::plan(Inquiry& inquiry) {
         site_.importing_folder("_manylinux").empty())
         plan.older_platform = target_.platform();
     plan.extra_requirements = choice_.followers;
-    append(plan.extra_requirements, choice_.additions);
+    for (const ResolvedPackage& package : outcome().packages) {
+        if (package.is_added) plan.extra_requirements.push_back(package.name);
+    }
     plan.header = target_lines(target_.hosts());
     return plan;
 }

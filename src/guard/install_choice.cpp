@@ -9,21 +9,7 @@ namespace wg {
 namespace {
 
 InputLine line_of(const std::string& text, bool is_constraint, const std::string& place) {
-    InputLine line;
-    line.requirement = Requirement::parse(text);
-    line.place = place;
-    line.is_constraint = is_constraint;
-    return line;
-}
-
-/// The packages that the installer would count as installed.
-std::vector<Distribution> visible_distributions(const InstallerLine& line, const SitePackages& site) {
-    std::vector<Distribution> visible = site.distributions;
-    std::erase_if(visible, [&](const Distribution& distribution) {
-        return !is_visible(line, distribution.name) ||
-               (line.installer == Installer::uv && !has(site.own, distribution.folder));
-    });
-    return visible;
+    return {.requirement = Requirement::parse(text), .place = place, .is_constraint = is_constraint};
 }
 
 Fix name_them_too(const Strings& installed) {
@@ -37,7 +23,9 @@ public:
     InstallChooser(const InstallerLine& line, const SitePackages& site, const Target& target, Request request,
                    Catalog& indexes)
         : line_(line), site_(site), target_(target), facts_(target.facts().packages), indexes_(indexes) {
-        for (const Distribution& installed : visible_distributions(line, site)) {
+        for (const Distribution& installed : site.distributions) {
+            const bool is_out_of_uvs_sight = line.installer == Installer::uv && !has(site.own, installed.folder);
+            if (is_out_of_uvs_sight || !is_visible(line, installed.name)) continue;
             const Distribution distribution = as_built(installed);
             start_.visible.push_back(distribution);
             if (!is_upgraded(line, request, distribution.name)) prefer_installed(distribution, request);
@@ -234,7 +222,6 @@ private:
         Resolution& resolution = choice.resolution;
         // The installer is held to what stays by the version that it knows.
         for (ResolvedPackage& package : resolution.packages) {
-            if (package.is_added) choice.additions.push_back(package.name);
             if (package.source == SourceKind::installed) package.version = site_.find(package.name)->version.text();
         }
         for (const std::string& name : best.joined) {

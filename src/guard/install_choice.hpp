@@ -11,8 +11,6 @@ struct InstallChoice {
     Resolution resolution;
     /// Installed packages that the user did not name, and that must be replaced in order to go on working.
     Strings followers;
-    /// Those that another needs and does not ask for.
-    Strings additions;
 };
 
 /// Whether the environment's other packages are still there afterwards.
