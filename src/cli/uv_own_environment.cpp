@@ -11,15 +11,6 @@
 namespace wg {
 namespace {
 
-/// The Python that uv would use; empty if it has yet to fetch one.
-std::string ask_for_python(const WrapperCall& call, const InstallerLine& line, const std::string& script,
-                           const Variables& variables) {
-    Strings command = call.installer.command;
-    append(command, python_query(line, script));
-    const Finished run = run_captured(command, variables, std::chrono::seconds(30));
-    return run.ok() ? std::string(trim(run.out)) : "";
-}
-
 class OwnEnvironment {
 public:
     OwnEnvironment(WrapperCall& call, InstallerLine& line, const Variables& variables)
@@ -39,7 +30,9 @@ public:
         like_.is_for_project = true;
         add_uv_settings(like_, variables_, script_ ? script_->folder : settings_folder());
         readdress_typed_indexes(like_, variables_);
-        python_ = ask_for_python(call_, line_, path_, variables_);
+        const Finished found =
+            run_captured(call_.installer.with(python_query(line_, path_)), variables_, std::chrono::seconds(30));
+        if (found.ok()) python_ = trim(found.out);
         const std::string python = python_.empty() ? line_.value("python") : python_;
         if (!python_.empty() || Python::parse(python)) like_.arguments.emplace_back("python", python);
         const auto work = [&](Invocation& invocation) {
@@ -97,6 +90,7 @@ private:
     std::optional<Manifest> script_;
     /// The `uv pip install` that asks for the same.
     InstallerLine like_;
+    /// The Python that uv would use; empty if it has yet to fetch one.
     std::string python_;
 };
 

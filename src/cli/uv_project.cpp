@@ -105,8 +105,7 @@ int run_uv_command(WrapperCall& call) {
     if (line.job != "add" || chosen->empty() || line.has_option("no-sync"))
         return call.hand_over(command.words_with(line.job == "add" ? Strings() : *chosen), for_uv);
     // `uv add` takes no choice of groups, and would install the default one's build.
-    Strings adding = call.installer.command;
-    append(adding, command.add_words(UvProjectLine::Adding::without_sync));
+    const Strings adding = call.installer.with(command.add_words(UvProjectLine::Adding::without_sync));
     call.has_started = true;
     const int status = run_attached(adding, for_uv);
     if (status < 0) die_of(-status);

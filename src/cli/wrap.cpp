@@ -177,8 +177,7 @@ void announce(const Resolution& resolution, const Variables& variables) {
 
 int WrapperCall::hand_over(const Strings& words, const Variables& variables) const {
     if (observer) return 0;
-    Strings command = installer.command;
-    append(command, words);
+    const Strings command = installer.with(words);
     become(command, backstop_in_use(variables).empty() ? variables : marked_as_handed_on(command, variables));
 }
 

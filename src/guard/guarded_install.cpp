@@ -75,9 +75,8 @@ GuardedInstall::GuardedInstall(IndexClient& client, TargetFinder& finder, Instal
       line_(std::move(line)),
       installer_(std::move(installer)),
       variables_(client.setup.variables),
-      own_{installer_.command, variables_},
+      own_{installer_.with(line_.words()), variables_},
       target_(finder.target()) {
-    append(own_.words, line_.words());
     if (check_locks()) {
         if (outcome().status == Status::refused || installer_.python.empty()) return;
         plan_review();
@@ -336,9 +335,7 @@ InstallerCommand GuardedInstall::write_step(const InstallerRun& run, const std::
     for (const auto& [name, value] : step.variables) variables.set(name, value);
     for (const std::string& name : step.unset) variables.unset(name);
     for (const auto& [name, value] : run.variables) variables.set(name, value);
-    Strings command = installer_.command;
-    append(command, step.words);
-    return {std::move(command), std::move(variables), run.is_optional};
+    return {installer_.with(step.words), std::move(variables), run.is_optional};
 }
 
 SitePackages GuardedInstall::read_site() const {

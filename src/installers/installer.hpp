@@ -12,6 +12,12 @@ struct RealInstaller {
     Strings command;
     /// The Python that it installs for; empty if that cannot be told.
     std::string python;
+
+    [[nodiscard]] Strings with(const Strings& arguments) const {
+        Strings words = command;
+        append(words, arguments);
+        return words;
+    }
 };
 
 /// The Python of the virtual or conda environment that was activated, but not of conda's base; or nothing.
