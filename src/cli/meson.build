@@ -25,7 +25,6 @@ cli_sources += files(
   'main.cpp',
   'parse.cpp',
   'resolve.cpp',
-  'uv_own_environment.cpp',
   'uv_project.cpp',
   'wrap.cpp',
 )

@@ -25,14 +25,6 @@ struct WrapperCall {
 /// For a line of uv's that is not `uv pip`.
 int run_uv_command(WrapperCall& call);
 
-/// Holds the line to builds that run in the environment that it makes for a tool, a script or `--with`.
-/// Returns false if it is refused.
-bool guard_own_environment(WrapperCall& call, InstallerLine& line, const Variables& variables);
-
-/// Whether the hook has brought a project's command here that is never to be refused or changed.
-bool only_warns(const WrapperCall& call, const Settings& settings);
-/// Tells the user of a verdict on what a project or a script has chosen itself. Returns false if it is refused.
-bool tell_verdict(const WrapperCall& call, Invocation& invocation, const Resolution& outcome);
 /// One line that says which builds the installer is held to.
 void announce(const Resolution& resolution, const Variables& variables);
 
