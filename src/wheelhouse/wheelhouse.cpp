@@ -21,8 +21,6 @@ std::string as_file_stem(std::string name) {
     return name;
 }
 
-constexpr std::string_view no_deps_line = "Install it with --no-deps.";
-
 bool is_zip_archive(ByteSource& file) try { return !ZipArchive(file).members().empty(); } catch (const Error&) {
     return false;
 }
@@ -209,35 +207,7 @@ std::vector<DownloadedFile> Wheelhouse::fetch() {
             if (paths_.try_emplace(link->sha256, inner + link->filename).second) all.push_back(file);
         }
     }
-    wheels_ = wheels_by_release(folder_);
     return all;
-}
-
-void Wheelhouse::write_requirements(const Part& part, Strings header) const {
-    WheelhousePins pins = part.kept;
-    for (const ResolvedPackage& package : part.resolution.packages)
-        pins.push_back(pin_of(package, paths_.at(package.link.sha256)));
-    std::ranges::sort(pins, {}, &WheelhousePin::name);
-    if (!part.kept.empty()) header.emplace_back("It also has the pins of earlier downloads.");
-    if (part.needs_no_deps) header.emplace_back(no_deps_line);
-
-    // An installer that looked at the whole folder could take another wheel of the same version.
-    const auto has_rival = [&](const WheelhousePin& pin) {
-        return contains(pin.path, "/") || wheels_.count(pin.name + " " + pin.version) > 1;
-    };
-    // Beside the wheels, pip would read the page for the other targets too.
-    const std::string links = std::ranges::any_of(pins, has_rival)
-                                  ? fmt::format("links/{}.html", before_last(after_last(part.path, '/'), '.'))
-                                  : ".";
-    edit_file(part.path, [&](const std::string& old) {
-        if (old != part.earlier.text())
-            throw environment_error(part.path + " changed during the download", "Run this again.");
-        if (links != ".") {
-            make_directories(join_url(folder_, "links"));
-            write_file(join_url(folder_, links), wheelhouse_page(pins));
-        }
-        return wheelhouse_requirements(pins, header, links);
-    });
 }
 
 }  // namespace wg

@@ -23,18 +23,6 @@ struct WheelhousePin {
 };
 using WheelhousePins = std::vector<WheelhousePin>;
 
-WheelhousePin pin_of(const ResolvedPackage& package, std::string path);
-
-/// Pins each package with its hash. `links` is where they are, relative to the file: `.` or a page.
-std::string wheelhouse_requirements(const WheelhousePins& pins, const Strings& header, const std::string& links);
-
-/// A find-links page of just these packages, for a subfolder.
-std::string wheelhouse_page(const WheelhousePins& pins);
-
-/// The paths of a wheelhouse's wheels, relative to it, by `name version`.
-using WheelsByRelease = std::multimap<std::string, std::string>;
-WheelsByRelease wheels_by_release(const std::string& folder);
-
 /// What earlier downloads have pinned for one target. A later one adds to that.
 class EarlierDownload {
 public:
@@ -108,8 +96,6 @@ private:
     std::map<std::string, DownloadedFile> present_;
     /// Relative to the folder, by SHA-256.
     std::map<std::string, std::string> paths_;
-    /// After `fetch`.
-    WheelsByRelease wheels_;
 };
 
 }  // namespace wg

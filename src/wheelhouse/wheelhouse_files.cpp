@@ -1,6 +1,7 @@
 #include "base/url.hpp"
 #include "index/archive_metadata.hpp"
 #include "index/wheel_reader.hpp"
+#include "os/writing.hpp"
 #include "packaging/filename.hpp"
 #include "packaging/name.hpp"
 #include "packaging/requirements_file.hpp"
@@ -10,47 +11,8 @@
 namespace wg {
 namespace {
 
-std::string wheel_of(const WheelhousePin& pin, const WheelsByRelease& wheels, const std::string& folder) {
-    const auto [first, end] = wheels.equal_range(pin.name + " " + pin.version);
-    for (auto wheel = first; wheel != end; ++wheel) {
-        // Hashing takes seconds, and is needed only to tell several apart.
-        if (std::next(wheel) == end) return wheel->second;
-        FileSource file(join_url(folder, wheel->second));
-        if (sha256_of(file) == pin.sha256) return wheel->second;
-    }
-    return {};
-}
-
-/// Whether that wrote the text, and not a user.
-bool is_wheelhouse_file(std::string_view text) {
-    return text.starts_with("# Written by wheelguard for ") && has(lines(text), "--no-index");
-}
-
-}  // namespace
-
-WheelhousePin pin_of(const ResolvedPackage& package, std::string path) {
-    const bool is_exact = !contains(package.version, "+") && (package.needs_pin || !package.build.empty());
-    return {package.name, package.version, package.link.sha256, is_exact, std::move(path)};
-}
-
-std::string wheelhouse_requirements(const WheelhousePins& pins, const Strings& header, const std::string& links) {
-    std::string text = comments(header) + option_line({"--no-index", ""}) + option_line({"--find-links", links});
-    for (const WheelhousePin& pin : pins) {
-        text += fmt::format("{}{}{} \\\n    --hash=sha256:{}\n", pin.name, pin.is_exact ? "===" : "==", pin.version,
-                            pin.sha256);
-    }
-    return text;
-}
-
-std::string wheelhouse_page(const WheelhousePins& pins) {
-    std::string text = "<!DOCTYPE html>\n<html><body>\n";
-    for (const WheelhousePin& pin : pins) {
-        if (pin.path.empty()) continue;
-        text += fmt::format("<a href=\"../{}#sha256={}\">{}</a><br>\n", percent_encode(pin.path), pin.sha256,
-                            percent_encode(after_last(pin.path, '/')));
-    }
-    return text + "</body></html>\n";
-}
+/// The paths of a wheelhouse's wheels, relative to it, by `name version`.
+using WheelsByRelease = std::multimap<std::string, std::string>;
 
 WheelsByRelease wheels_by_release(const std::string& folder) {
     WheelsByRelease wheels;
@@ -66,6 +28,45 @@ WheelsByRelease wheels_by_release(const std::string& folder) {
     }
     return wheels;
 }
+
+std::string wheel_of(const WheelhousePin& pin, const WheelsByRelease& wheels, const std::string& folder) {
+    const auto [first, end] = wheels.equal_range(pin.name + " " + pin.version);
+    for (auto wheel = first; wheel != end; ++wheel) {
+        // Hashing takes seconds, and is needed only to tell several apart.
+        if (std::next(wheel) == end) return wheel->second;
+        FileSource file(join_url(folder, wheel->second));
+        if (sha256_of(file) == pin.sha256) return wheel->second;
+    }
+    return {};
+}
+
+/// A find-links page of just these packages, for a subfolder.
+std::string wheelhouse_page(const WheelhousePins& pins) {
+    std::string text = "<!DOCTYPE html>\n<html><body>\n";
+    for (const WheelhousePin& pin : pins) {
+        if (pin.path.empty()) continue;
+        text += fmt::format("<a href=\"../{}#sha256={}\">{}</a><br>\n", percent_encode(pin.path), pin.sha256,
+                            percent_encode(after_last(pin.path, '/')));
+    }
+    return text + "</body></html>\n";
+}
+
+/// Pins each package with its hash. `links` is where they are, relative to the file: `.` or a page.
+std::string wheelhouse_requirements(const WheelhousePins& pins, const Strings& header, const std::string& links) {
+    std::string text = comments(header) + option_line({"--no-index", ""}) + option_line({"--find-links", links});
+    for (const WheelhousePin& pin : pins) {
+        text += fmt::format("{}{}{} \\\n    --hash=sha256:{}\n", pin.name, pin.is_exact ? "===" : "==", pin.version,
+                            pin.sha256);
+    }
+    return text;
+}
+
+/// Whether that wrote the text, and not a user.
+bool is_wheelhouse_file(std::string_view text) {
+    return text.starts_with("# Written by wheelguard for ") && has(lines(text), "--no-index");
+}
+
+}  // namespace
 
 EarlierDownload::EarlierDownload(const std::string& path, InputFiles& files) : folder_(before_last(path, '/')) {
     if (!exists(path)) return;
@@ -137,6 +138,36 @@ const std::vector<Requirement>& EarlierDownload::requirements_of(const Wheelhous
             slot->second.push_back(Requirement::parse_leniently(line));
     });
     return slot->second;
+}
+
+void Wheelhouse::write_requirements(const Part& part, Strings header) const {
+    WheelhousePins pins = part.kept;
+    for (const ResolvedPackage& package : part.resolution.packages) {
+        const bool is_exact = !contains(package.version, "+") && (package.needs_pin || !package.build.empty());
+        pins.push_back({package.name, package.version, package.link.sha256, is_exact, paths_.at(package.link.sha256)});
+    }
+    std::ranges::sort(pins, {}, &WheelhousePin::name);
+    if (!part.kept.empty()) header.emplace_back("It also has the pins of earlier downloads.");
+    if (part.needs_no_deps) header.emplace_back("Install it with --no-deps.");
+    const WheelsByRelease wheels = wheels_by_release(folder_);
+
+    // An installer that looked at the whole folder could take another wheel of the same version.
+    const auto has_rival = [&](const WheelhousePin& pin) {
+        return contains(pin.path, "/") || wheels.count(pin.name + " " + pin.version) > 1;
+    };
+    // Beside the wheels, pip would read the page for the other targets too.
+    const std::string links = std::ranges::any_of(pins, has_rival)
+                                  ? fmt::format("links/{}.html", before_last(after_last(part.path, '/'), '.'))
+                                  : ".";
+    edit_file(part.path, [&](const std::string& old) {
+        if (old != part.earlier.text())
+            throw environment_error(part.path + " changed during the download", "Run this again.");
+        if (links != ".") {
+            make_directories(join_url(folder_, "links"));
+            write_file(join_url(folder_, links), wheelhouse_page(pins));
+        }
+        return wheelhouse_requirements(pins, header, links);
+    });
 }
 
 }  // namespace wg
