@@ -7,10 +7,6 @@
 namespace wg {
 namespace {
 
-bool is_refused_part(const Wheelhouse::Part& part) {
-    return part.resolution.status == Status::refused;
-}
-
 Strings offline_install_command(const Wheelhouse::Part& part) {
     Strings command = {"pip", "install", "--no-index", "-r", part.path};
     if (part.needs_no_deps) command.emplace_back("--no-deps");
@@ -37,7 +33,7 @@ void print_part_outcomes(const Wheelhouse& house, const Variables& variables) {
 Value wheelhouse_json(const Wheelhouse& house, const std::vector<DownloadedFile>& files, const Notices& own) {
     Value targets = Value::array();
     for (const Wheelhouse::Part& part : house.parts()) {
-        const bool written = !is_refused_part(part);
+        const bool written = !part.is_refused();
         targets.push(resolution_json(part.resolution, {part.host}, written ? offline_install_command(part) : Strings())
                          .set("name", before_last(after_last(part.path, '/'), '.'))
                          .set("output", Value::text_or_null(written ? part.path : "")));
@@ -65,7 +61,7 @@ void write_wheelhouse(TextPage& page, const Wheelhouse& house, const std::vector
         {fmt::format("{} wheel{}, {:.1f} MB{}. To install with no network:", files.size(), files.size() == 1 ? "" : "s",
                      static_cast<double>(bytes) / 1e6, kept == 0 ? "" : fmt::format(" ({} there already)", kept))});
     for (const Wheelhouse::Part& part : house.parts()) {
-        if (is_refused_part(part)) continue;
+        if (part.is_refused()) continue;
         page.line();
         write_target(page, {part.host});
         if (const ResolvedPackage* lead = part.resolution.find(part.resolution.lead))
@@ -91,7 +87,7 @@ int run_download(Invocation& invocation, const Strings& operands) {
     Notices own;
     for (const Wheelhouse::Part& part : house.parts()) {
         if (!fills) break;
-        if (is_refused_part(part)) {
+        if (part.is_refused()) {
             own.warn(codes::target_left_out, fmt::format("{} is left out, as nothing serves it", part.host.name));
             continue;
         }

@@ -101,7 +101,7 @@ void Wheelhouse::resolve_part(Part& part, const Strings& requirements) {
     // An earlier pin stays as it is, unless what it rests on has changed. Then it is resolved with the rest.
     for (WheelhousePins carried;;) {
         resolve_with(part, target, requirements, carried);
-        if (part.resolution.status == Status::refused) return;
+        if (part.is_refused()) return;
         const WheelhousePins replaced = part.earlier.replaced_by(part.resolution);
         part.kept = part.earlier.kept_beside(part.resolution);
         const size_t known = carried.size();
@@ -156,14 +156,9 @@ void Wheelhouse::resolve_with(Part& part, const Target& target, const Strings& r
     }
 }
 
-bool Wheelhouse::serves_any() const {
-    return std::ranges::any_of(parts_, [](const Part& part) { return part.resolution.status != Status::refused; });
-}
-
 bool Wheelhouse::serves_all() const {
-    return serves_any() && std::ranges::all_of(parts_, [](const Part& part) {
-               return part.resolution.status != Status::refused || part.host.is_optional;
-           });
+    const auto is_missed = [](const Part& part) { return part.is_refused() && !part.host.is_optional; };
+    return serves_any() && std::ranges::none_of(parts_, is_missed);
 }
 
 /// Such a wheel may be the user's patched one, or an earlier target's. A file that is no archive is only in the way.

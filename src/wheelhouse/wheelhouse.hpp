@@ -64,6 +64,8 @@ public:
         EarlierDownload earlier;
         /// Those of its pins that stay beside the resolution's.
         WheelhousePins kept;
+
+        [[nodiscard]] bool is_refused() const { return resolution.status == Status::refused; }
     };
 
     /// Resolves for each target. Throws if a requirements file would replace a file of the user's.
@@ -72,7 +74,7 @@ public:
     [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
     /// Whether no target was refused, other than a partition that nobody named, and one at least is served.
     [[nodiscard]] bool serves_all() const;
-    [[nodiscard]] bool serves_any() const;
+    [[nodiscard]] bool serves_any() const { return !std::ranges::all_of(parts_, &Part::is_refused); }
 
     /// Fetches the wheels of the targets that were not refused, and returns each file once.
     std::vector<DownloadedFile> fetch();
