@@ -69,7 +69,8 @@ std::string wrapper_help(const Command& command) {
     };
     add("--dry-run", "Show the command instead of running it");
     for (const Option& option : all_options()) {
-        if (is_wrappers_own(installer, option)) add(fmt::format("--{} {}", option.name, option.value), option.help);
+        const auto known = find_installer_option(installer, option.name, true);
+        if (known && known->is_ours) add(fmt::format("--{} {}", option.name, option.value), option.help);
     }
     if (installer == Installer::pip)
         text += "\n--root is wheelguard's too, where it names a copy of a machine's /proc or /sys.\n";

@@ -11,6 +11,8 @@
 namespace wg {
 namespace {
 
+/// The commands that may be sent through a wrapper.
+constexpr std::array<std::string_view, 4> routable_commands = {"pip", "pip3", "uv", "uvx"};
 constexpr std::string_view missing_program = "wheelguard is missing, so this install is not checked";
 
 /// Lmod's output reaches csh through unquoted backticks, where only backslashes keep their meaning.

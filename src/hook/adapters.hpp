@@ -9,8 +9,6 @@ namespace wg {
 
 enum class ShellFamily { sh, csh, fish };
 
-/// The commands that may be sent through a wrapper.
-constexpr std::array<std::string_view, 4> routable_commands = {"pip", "pip3", "uv", "uvx"};
 /// The process number of the last shell to run the hook, and the commands that it sends, each with a comma after it.
 constexpr const char* routed_variable = "_WHEELGUARD_ROUTED";
 

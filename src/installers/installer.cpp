@@ -92,9 +92,7 @@ std::string project_python() {
 }
 
 Installer installer_of(const PythonLayout& layout, const SitePackages& site, const Variables& variables) {
-    const auto is_uvs = [&](const Distribution& one) {
-        return has(site.own, one.folder) && trim(try_read_file(one.info + "/INSTALLER").value_or("")) == "uv";
-    };
+    const auto is_uvs = [&](const Distribution& one) { return has(site.own, one.folder) && one.installer() == "uv"; };
     const bool prefers_uv =
         layout.is_made_by_uv || site.find("pip") == nullptr || std::ranges::any_of(site.distributions, is_uvs);
     return prefers_uv && !find_program("uv", variables).empty() ? Installer::uv : Installer::pip;

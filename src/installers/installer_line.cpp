@@ -250,11 +250,6 @@ Strings InstallerLine::doubts() const {
     return messages;
 }
 
-bool is_wrappers_own(Installer installer, const Option& option) {
-    const auto known = find_installer_option(installer, option.name, true);
-    return known && known->is_ours;
-}
-
 InstallerLine parse_installer_line(Installer installer, const Strings& words) {
     return LineParser(installer, words).parse();
 }

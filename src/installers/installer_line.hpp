@@ -64,13 +64,12 @@ struct InstallerLine {
 
 /// Throws if wheelguard's own options are given to a subcommand that would choose packages without them.
 InstallerLine parse_installer_line(Installer installer, const Strings& words);
-/// Whether the wrapper takes the option for itself, and keeps it from the installer.
-bool is_wrappers_own(Installer installer, const Option& option);
 
 /// An option that may stand on a wrapper's command line.
 struct KnownOption {
     std::string name;
     bool takes_value = false;
+    /// The wrapper takes it for itself, and keeps it from the installer.
     bool is_ours = false;
 };
 

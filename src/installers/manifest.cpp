@@ -54,17 +54,17 @@ Tool tool_of(const Value& pyproject, const std::string& folder, InputFiles& file
 /// The lines of the files that a build backend takes dependencies from; none if `names` is null.
 std::optional<std::vector<InputLine>> lines_in_files(const Value& names, const TableReader& reader) {
     if (names.is_null()) return std::nullopt;
-    const std::string& path = reader.manifest().path;
+    const std::string& path = reader.manifest.path;
     const std::string folder = path.substr(0, path.rfind('/') + 1);
     Input input;
     for (const std::string& name :
          names.is(Value::Kind::string) ? Strings{names.text()} : reader.strings(names, "file"))
-        at_place(reader.place(names), [&] { read_requirements_file(folder + name, false, {}, reader.files(), input); });
+        at_place(reader.place(names), [&] { read_requirements_file(folder + name, false, {}, reader.files, input); });
     return input.lines;
 }
 
 void read_dynamic_dependencies(const Value& pyproject, const TableReader& reader) {
-    Manifest& manifest = reader.manifest();
+    Manifest& manifest = reader.manifest;
     const Value& fields = pyproject["project"]["dynamic"];
     const Strings dynamic = reader.strings(fields, "project.dynamic");
     const Value& setuptools = pyproject["tool"]["setuptools"]["dynamic"];
@@ -112,7 +112,7 @@ void add_group_lines(const Value& groups, const Value::Member& group, const Tabl
 }
 
 void read_standard_tables(const Value& pyproject, const TableReader& reader) {
-    Manifest& manifest = reader.manifest();
+    Manifest& manifest = reader.manifest;
     const Value& project = pyproject["project"];
     const Value& groups = pyproject["dependency-groups"];
     manifest.is_readable = !reader.table(project, "project").empty() ||
@@ -136,7 +136,7 @@ void read_standard_tables(const Value& pyproject, const TableReader& reader) {
 }
 
 void warn_of_other_tools(const Value& pyproject, const TableReader& reader) {
-    Manifest& manifest = reader.manifest();
+    Manifest& manifest = reader.manifest;
     for (const Tool other : project_tools) {
         const Value::Member* key = steering_key(pyproject, other);
         if (other == manifest.tool || key == nullptr) continue;
@@ -214,7 +214,7 @@ Manifest read_manifest(const Value& pyproject, const std::string& path, InputFil
     manifest.root = manifest.folder;
     manifest.tool = tool ? *tool : tool_of(pyproject, manifest.folder, files);
     manifest.shares_lock = manifest.tool == Tool::uv || manifest.tool == Tool::poetry;
-    const TableReader reader(manifest, files);
+    const TableReader reader{manifest, files};
     read_standard_tables(pyproject, reader);
     if (manifest.tool == Tool::uv) read_uv_table(pyproject["tool"]["uv"], reader);
     if (manifest.tool == Tool::poetry) read_poetry_table(pyproject, reader);
@@ -237,7 +237,7 @@ void TableReader::fail(const Value& value, const std::string& message, const std
 }
 
 void TableReader::ignore(const Value& value, std::string_view what) const {
-    if (!value.is_null()) manifest_.installer.ignore(place(value), what);
+    if (!value.is_null()) manifest.installer.ignore(place(value), what);
 }
 
 std::string TableReader::text(const Value& value, std::string_view key) const {
@@ -269,13 +269,13 @@ std::optional<Marker> TableReader::marker(const Value& value, std::string_view k
 
 InputLine TableReader::line(std::string_view written, const Value& value) const {
     // PDM's and Hatch's names for the project's folder.
-    const std::string root = file_url(manifest_.folder);
+    const std::string root = file_url(manifest.folder);
     std::string expanded = replace_all(replace_all(written, "file:///${PROJECT_ROOT}", root), "{root:uri}", root);
     const bool is_editable = expanded.starts_with("-e ");
     if (is_editable) expanded = trim(expanded.substr(3));
     const std::string_view location = trim(before(after(expanded, "@"), ";"));
     if (location.starts_with('.')) expanded = replace_all(expanded, location, url(std::string(location)) + " ");
-    InputLine result = at_place(place(value), [&] { return parse_input_line(expanded, files_); });
+    InputLine result = at_place(place(value), [&] { return parse_input_line(expanded, files); });
     result.place = place(value);
     result.editable = is_editable;
     return result;
@@ -289,7 +289,7 @@ std::vector<InputLine> TableReader::requirements(const Value& value, std::string
 
 std::string TableReader::url(const std::string& location) const {
     if (location.empty() || !url_scheme(location).empty()) return location;
-    return file_url(files_.absolute(location.starts_with('/') ? location : manifest_.folder + "/" + location));
+    return file_url(files.absolute(location.starts_with('/') ? location : manifest.folder + "/" + location));
 }
 
 }  // namespace wg

@@ -126,13 +126,11 @@ Value toml_if_any(const std::string& path);
 std::string short_path(const std::string& path);
 
 /// What the readers of each tool's tables share. Its errors name the value's line, and call it `key`.
-class TableReader {
-public:
-    TableReader(Manifest& manifest, InputFiles& files) : manifest_(manifest), files_(files) {}
+struct TableReader {
+    Manifest& manifest;
+    InputFiles& files;
 
-    [[nodiscard]] Manifest& manifest() const { return manifest_; }
-    [[nodiscard]] InputFiles& files() const { return files_; }
-    [[nodiscard]] std::string place(const Value& value) const { return place_of(value, manifest_.path); }
+    [[nodiscard]] std::string place(const Value& value) const { return place_of(value, manifest.path); }
     [[noreturn]] void fail(const Value& value, const std::string& message, const std::string& hint = {}) const;
     /// Warns that `what` may change the pick and is not modelled, if the value is there.
     void ignore(const Value& value, std::string_view what) const;
@@ -150,10 +148,6 @@ public:
     [[nodiscard]] std::vector<InputLine> requirements(const Value& value, std::string_view key) const;
     /// A URL as it is, and a path, from the project's folder, as a `file:` URL.
     [[nodiscard]] std::string url(const std::string& location) const;
-
-private:
-    Manifest& manifest_;
-    InputFiles& files_;
 };
 
 /// Each adds its tool's table to a manifest that holds the standard ones.

@@ -11,7 +11,7 @@ namespace wg {
 namespace {
 
 void read_pdm_sources(const Value& pdm, const TableReader& reader) {
-    IndexRules& rules = reader.manifest().installer.rules;
+    IndexRules& rules = reader.manifest.installer.rules;
     rules.first_only = reader.flag(pdm["resolution"]["respect-source-order"], "respect-source-order");
     for (const Value& entry : reader.list(pdm["source"], "tool.pdm.source")) {
         const std::string url =
@@ -68,7 +68,7 @@ void add_users_pdm_settings(InstallerModel& model, const Variables& variables) {
 }
 
 void read_pdm_table(const Value& pdm, const TableReader& reader) {
-    Manifest& manifest = reader.manifest();
+    Manifest& manifest = reader.manifest;
     read_pdm_sources(pdm, reader);
     for (const auto& [name, list] : reader.table(pdm["dev-dependencies"], "tool.pdm.dev-dependencies")) {
         append(manifest.lines_of({Part::Kind::group, normalize_name(name)}),

@@ -17,7 +17,7 @@ public:
         : project_(pyproject["project"]),
           poetry_(pyproject["tool"]["poetry"]),
           reader_(reader),
-          manifest_(reader.manifest()) {}
+          manifest_(reader.manifest) {}
 
     void read() {
         manifest_.is_readable = true;

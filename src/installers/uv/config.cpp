@@ -104,6 +104,15 @@ SettingsFile uv_project_file(const std::string& start, const SettingsFile& known
     return {};
 }
 
+/// The one system-wide uv.toml that uv reads, or nothing.
+std::string uv_system_file(const Variables& variables) {
+    const std::string folders = variables["XDG_CONFIG_DIRS"].empty() ? "/etc/xdg" : variables["XDG_CONFIG_DIRS"];
+    for (const std::string_view folder : words(folders, ":")) {
+        if (std::string file = std::string(folder) + "/uv/uv.toml"; exists(file)) return file;
+    }
+    return exists("/etc/uv/uv.toml") ? "/etc/uv/uv.toml" : "";
+}
+
 std::vector<SettingsFile> uv_files(const InstallerLine& line, const Variables& variables, const std::string& start,
                                    const SettingsFile& known) {
     std::vector<SettingsFile> files;
@@ -166,14 +175,6 @@ Strings folders_matching(const std::string& root, const std::string& pattern) {
 }
 
 }  // namespace
-
-std::string uv_system_file(const Variables& variables) {
-    const std::string folders = variables["XDG_CONFIG_DIRS"].empty() ? "/etc/xdg" : variables["XDG_CONFIG_DIRS"];
-    for (const std::string_view folder : words(folders, ":")) {
-        if (std::string file = std::string(folder) + "/uv/uv.toml"; exists(file)) return file;
-    }
-    return exists("/etc/uv/uv.toml") ? "/etc/uv/uv.toml" : "";
-}
 
 std::string located_beside(const std::string& file, const std::string& location) {
     const bool is_relative = url_scheme(location).empty() && !location.starts_with('/');

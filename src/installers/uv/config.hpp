@@ -9,8 +9,6 @@
 
 namespace wg {
 
-/// The one system-wide uv.toml that uv reads, or nothing.
-std::string uv_system_file(const Variables& variables);
 /// Goes where uv's `--directory` or its variable says, since uv's paths start there. Those of wheelguard's own flags
 /// keep their meaning.
 void enter_uv_directory(InstallerLine& line, Variables& variables);

@@ -14,7 +14,7 @@ void read_uv_indexes(const Value& uv, const TableReader& reader) {
     for (const Value& entry : reader.list(uv["index"], "tool.uv.index")) {
         if (reader.text(entry["url"], "url").empty()) reader.fail(entry, "an index needs a url");
     }
-    reader.manifest().installer.rules.indexes = uv_indexes_in(uv, reader.manifest().path);
+    reader.manifest.installer.rules.indexes = uv_indexes_in(uv, reader.manifest.path);
 }
 
 void read_uv_source(const std::string& package, const Value& entry, const TableReader& reader) {
@@ -35,13 +35,13 @@ void read_uv_source(const std::string& package, const Value& entry, const TableR
     if (source.index.empty() && source.url.empty() && !source.in_workspace)
         reader.fail(entry,
                     fmt::format("the source of {} needs an index, a url, a path, git or workspace", quote(package)));
-    if (source.part && !has(reader.manifest().offer.parts, *source.part))
+    if (source.part && !has(reader.manifest.offer.parts, *source.part))
         reader.fail(entry, fmt::format("there is no {} {}", source.part->kind_name(), quote(source.part->name)));
-    reader.manifest().sources.push_back(std::move(source));
+    reader.manifest.sources.push_back(std::move(source));
 }
 
 void read_uv_offer(const Value& uv, const TableReader& reader) {
-    Manifest& manifest = reader.manifest();
+    Manifest& manifest = reader.manifest;
     Offer& offer = manifest.offer;
     const Part dev{Part::Kind::group, "dev"};
     if (!uv["dev-dependencies"].is_null())
@@ -83,7 +83,7 @@ std::vector<InputLine> global_entries(const Value& uv, const std::string& key, c
 }  // namespace
 
 void read_uv_limits(const Value& uv, const TableReader& reader) {
-    InstallerModel& model = reader.manifest().installer;
+    InstallerModel& model = reader.manifest.installer;
     append(model.constraints, global_entries(uv, "constraint-dependencies", reader));
     // uv drops a constraint that allows every version, and its source with it.
     std::erase_if(model.constraints, [](const InputLine& line) {
@@ -102,11 +102,11 @@ void read_uv_limits(const Value& uv, const TableReader& reader) {
 }
 
 void read_uv_table(const Value& uv, const TableReader& reader) {
-    Manifest& manifest = reader.manifest();
+    Manifest& manifest = reader.manifest;
     read_uv_indexes(uv, reader);
     read_uv_offer(uv, reader);
     read_uv_limits(uv, reader);
-    manifest.uv_table = {reader.files().absolute(manifest.path), uv};
+    manifest.uv_table = {reader.files.absolute(manifest.path), uv};
     for (const auto& [package, entry] : reader.table(uv["sources"], "tool.uv.sources")) {
         if (!entry.is(Value::Kind::array)) read_uv_source(package, entry, reader);
         for (const Value& item : entry.items()) read_uv_source(package, item, reader);
