@@ -64,7 +64,7 @@ public:
         page.heading("In this shell").table(rows);
         if (!coverage_[2].guard.empty())
             page.line({"  A uv project's own dependencies ",
-                       offerings() == "warn" ? "only get a warning" : "are guarded", " (hook-projects)."});
+                       projects() == "warn" ? "only get a warning" : "are guarded", " (hook-projects)."});
         rows.clear();
         for (const auto& [what, advice] : out_of_reach) rows.push_back({what, advice});
         page.heading("Never guarded").table(rows);
@@ -93,7 +93,7 @@ public:
                               {"on", is_on()},
                               {"state", state()},
                               {"mode", mode()},
-                              {"projects", offerings()},
+                              {"projects", projects()},
                               {"commands", std::move(commands)},
                               {"never_guarded", never},
                               {"backstop", Value::text_or_null(folder_)},
@@ -129,7 +129,7 @@ private:
     }
 
     [[nodiscard]] std::string mode() const { return hook_mode(settings_); }
-    [[nodiscard]] std::string offerings() const { return settings_.choice("hook-projects", {"warn", "guard"}); }
+    [[nodiscard]] std::string projects() const { return settings_.choice("hook-projects", {"warn", "guard"}); }
     [[nodiscard]] bool is_on() const {
         return std::ranges::any_of(coverage_, [](const GuardCoverage& one) { return !one.guard.empty(); });
     }

@@ -39,7 +39,7 @@ SourcePackage describe_line(IndexClient& client, Catalog& catalog, const Require
 
 /// The build that an install of the user's lines about the framework would take, one that suits the compiler first.
 std::optional<FrameworkBuild> requested_framework(const std::string& name, const Target& target, Inquiry& inquiry,
-                                                  const Toolchain& toolchain, BuildEnvironment& trouble) {
+                                                  const Toolchain& toolchain, Findings& trouble) {
     Request request = inquiry.request;
     std::erase_if(request.lines, [&](const InputLine& line) { return line.requirement.name != name; });
     request.no_deps = true;
@@ -52,8 +52,8 @@ std::optional<FrameworkBuild> requested_framework(const std::string& name, const
     }
     const Resolution answer = resolve(request, target, *inquiry.seen);
     if (answer.status == Status::refused) {
-        trouble.findings.push_back({codes::unresolved, Severity::error, join(answer.reasons, "; "),
-                                    answer.suggestions.empty() ? Fix() : answer.suggestions.front()});
+        trouble.push_back({codes::unresolved, Severity::error, join(answer.reasons, "; "),
+                           answer.suggestions.empty() ? Fix() : answer.suggestions.front()});
     }
     return framework_in(answer, name);
 }
@@ -128,10 +128,10 @@ BuildAnswer query_build(IndexClient& client, TargetFinder& finder, const Target&
     if (!framework.empty() && !names_framework) against = framework_at_hand(finder, target, framework);
     if (against && is_assumed && !against->stack.is_gpu()) against.reset();
     BuildCase build = local_build_case(client.setup, target, runtime, std::move(packages), against);
-    BuildEnvironment trouble;
+    Findings trouble;
     if (names_framework) build.framework = requested_framework(framework, target, inquiry, build.toolchain, trouble);
     BuildEnvironment environment = build_environment(build);
-    append(environment.findings, trouble.findings);
+    append(environment.findings, trouble);
     if (!build.framework && !framework.empty() && !is_assumed && !names_framework && environment.works()) {
         environment.findings.push_back(
             {codes::framework_missing, Severity::warning,
