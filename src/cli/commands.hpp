@@ -27,7 +27,6 @@ int run_resolve(Invocation& invocation, const Strings& operands);
 int run_builds(Invocation& invocation, const Strings& operands);
 int run_host(Invocation& invocation, const Strings& operands);
 int run_check(Invocation& invocation, const Strings& operands);
-int run_check_fix(Invocation& invocation, const Strings& operands, bool wants_json);
 int run_constraints(Invocation& invocation, const Strings& operands);
 int run_lock(Invocation& invocation, const Strings& operands);
 int run_init(Invocation& invocation, const Strings& operands);

@@ -6,7 +6,6 @@ cli_sources += files(
   'builds.cpp',
   'cache.cpp',
   'check.cpp',
-  'check_fix.cpp',
   'file_changes.cpp',
   'commands.cpp',
   'completions.cpp',
