@@ -6,12 +6,7 @@
 namespace wg {
 namespace {
 
-struct Entry {
-    std::string value;
-    std::string place;
-};
-
-using IniSection = std::map<std::string, Entry>;
+using IniSection = std::map<std::string, Setting>;
 
 /// Later files win.
 Strings configuration_files(const Variables& variables, const std::string& prefix, bool is_isolated) {
@@ -28,18 +23,19 @@ Strings configuration_files(const Variables& variables, const std::string& prefi
     return files;
 }
 
-std::string option_name(std::string_view key) {
+Setting& put_ini_key(IniSection& section, std::string_view key, std::string_view value, const std::string& place) {
     std::string name = replace_all(lower(trim(key)), "_", "-");
     if (name.starts_with("--")) name.erase(0, 2);
-    if (name == "default-timeout") return "timeout";
-    return name == "pypi-url" ? "index-url" : name;
+    if (name == "default-timeout") name = "timeout";
+    if (name == "pypi-url") name = "index-url";
+    return section[name] = {name, std::string(value), place, Origin::pip_configuration};
 }
 
 /// The format of Python's configparser: a line that is indented further than its key continues the value.
 void read_ini(const std::string& path, std::map<std::string, IniSection>& sections) {
     const std::string text = read_text_file(path);
     IniSection* section = nullptr;
-    Entry* entry = nullptr;
+    Setting* entry = nullptr;
     size_t key_indent = 0;
     size_t number = 0;
     for (const std::string_view raw : lines(text)) {
@@ -54,8 +50,7 @@ void read_ini(const std::string& path, std::map<std::string, IniSection>& sectio
             section = &sections[std::string(before_last(line.substr(1), ']'))];
             entry = nullptr;
         } else if (section != nullptr && separator != std::string_view::npos) {
-            entry = &((*section)[option_name(line.substr(0, separator))] = {
-                          std::string(trim(line.substr(separator + 1))), place});
+            entry = &put_ini_key(*section, line.substr(0, separator), trim(line.substr(separator + 1)), place);
             key_indent = indent;
         } else {
             throw bad_input(section == nullptr ? "pip's configuration must start with a section such as [global]"
@@ -74,7 +69,7 @@ std::vector<Setting> read_pip_options(const Variables& variables, const std::str
         if (try_read_file(path)) read_ini(path, sections);
     }
     for (const auto& [name, value] : variables.all()) {
-        if (name.starts_with("PIP_") && !is_isolated) sections[":env:"][option_name(name.substr(4))] = {value, name};
+        if (name.starts_with("PIP_") && !is_isolated) put_ini_key(sections[":env:"], name.substr(4), value, name);
     }
     IniSection merged;
     for (const std::string& name : Strings{"global", subcommand, ":env:"}) {
@@ -83,8 +78,7 @@ std::vector<Setting> read_pip_options(const Variables& variables, const std::str
         }
     }
     std::vector<Setting> options;
-    for (const auto& [name, entry] : merged)
-        options.push_back({name, entry.value, entry.place, Origin::pip_configuration});
+    for (const auto& [name, entry] : merged) options.push_back(entry);
     return options;
 }
 
