@@ -120,7 +120,7 @@ Settings::Settings(const Arguments& arguments, const Variables& variables) {
     read_file(site_file(variables), site_layer, variables);
     if (!user.empty()) read_file(first_existing({user + "/wheelguard", user}), user_layer, variables);
     read_file(project.empty() ? project_file() : project, project.empty() ? folder_layer : project_layer, variables);
-    read_variables(variables, variable_layer);
+    read_variables(variables);
     for (const auto& [name, value] : arguments) {
         if (find_option(name) == nullptr) throw bad_input("unknown option " + quote(name));
         settings_.push_back({name, expand_home(value, variables), "--" + name, Origin::request, flag_layer});
@@ -156,7 +156,7 @@ void Settings::read_file(const std::string& path, int layer, const Variables& va
     tables_.emplace_back(path, std::move(tables));
 }
 
-void Settings::read_variables(const Variables& variables, int layer) {
+void Settings::read_variables(const Variables& variables) {
     for (const Option& option : all_options()) {
         const std::string name = option.variable();
         const std::string& value = variables[name];
@@ -164,7 +164,8 @@ void Settings::read_variables(const Variables& variables, int layer) {
         // GPU names have spaces and are split where they are read. The path of a file may have spaces too.
         const bool whole = !option.is_repeatable() || option.name == "gpu" || (option.value == "FILE" && exists(value));
         for (const std::string_view item : whole ? Views{value} : words(value, " \t\n,")) {
-            settings_.push_back({std::string(option.name), std::string(trim(item)), name, Origin::settings, layer});
+            settings_.push_back(
+                {std::string(option.name), std::string(trim(item)), name, Origin::settings, variable_layer});
         }
     }
 }

@@ -89,7 +89,7 @@ public:
 private:
     [[nodiscard]] const Setting* winner(std::string_view name) const;
     void read_file(const std::string& path, int layer, const Variables& variables);
-    void read_variables(const Variables& variables, int layer);
+    void read_variables(const Variables& variables);
 
     /// By layer, and within one in the order given.
     std::vector<Setting> settings_;

@@ -5,7 +5,7 @@
 namespace wg {
 
 Environment apply(const Environment& start, Change change) {
-    std::set<std::string> gone(change.remove.begin(), change.remove.end());
+    std::set<std::string> gone;
     for (const Pick& pick : change.add) gone.insert(pick.name);
     Environment result{std::move(change.add), start.system_has};
     for (const Pick& pick : start.picks) {

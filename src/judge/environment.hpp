@@ -31,7 +31,6 @@ struct Environment {
 /// What an install does to an environment. A package that is added takes the place of its namesake.
 struct Change {
     std::vector<Pick> add;
-    Strings remove;
 };
 
 Environment apply(const Environment& start, Change change);

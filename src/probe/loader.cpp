@@ -105,22 +105,6 @@ void Loader::load_dependencies() {
     }
 }
 
-std::vector<Loader::Missing> Loader::missing_for(const Object& object) const {
-    std::vector<Missing> found;
-    std::vector<const Object*> reached = {&object};
-    for (size_t i = 0; i < reached.size(); ++i) {
-        const Object* user = reached[i];
-        for (const std::string& name : user->elf.needed) {
-            if (const auto known = by_name_.find(name); known != by_name_.end()) {
-                add_once(reached, known->second);
-            } else {
-                found.push_back({name, user});
-            }
-        }
-    }
-    return found;
-}
-
 const Loader::Object* Loader::open(const std::string& name, const Object* caller) {
     const Object* object = find(name, caller != nullptr || objects_.empty() ? caller : &objects_.front());
     load_dependencies();

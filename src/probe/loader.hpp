@@ -31,9 +31,6 @@ public:
     /// As `dlopen` would from `caller`, or from the program. Null if it is not found or cannot be read.
     const Object* open(const std::string& name, const Object* caller = nullptr);
 
-    /// What it needs, itself or through others, and was not found.
-    [[nodiscard]] std::vector<Missing> missing_for(const Object& object) const;
-
     [[nodiscard]] const std::deque<Object>& objects() const { return objects_; }
     [[nodiscard]] const std::vector<Missing>& missing() const { return missing_; }
     /// Why each file that should have been a library is not, by its path.

@@ -166,12 +166,11 @@ class SearchPath {
 public:
     explicit SearchPath(SitePackages& site) : site_(site) {}
 
-    bool add(const std::string& folder) {
+    void add(const std::string& folder) {
         const std::string identity = real_path(absolute_path(folder));
-        if (!exists(identity) || has(seen_, identity)) return false;
+        if (!exists(identity) || has(seen_, identity)) return;
         seen_.push_back(identity);
         site_.path.push_back(absolute_path(folder));
-        return true;
     }
 
     void add_site_folder(const std::string& folder) {
