@@ -1,20 +1,13 @@
 #include "judge/clashes.hpp"
 
+#include "judge/needs.hpp"
 #include "judge/overwrites.hpp"
 
 namespace wg {
 namespace {
 
-const HoldsLibrary* twin_in(const Pick& pick, const HoldsLibrary& library) {
-    for (const Tie& tie : pick.ties) {
-        const auto* own = std::get_if<HoldsLibrary>(&tie);
-        if (own != nullptr && own->library == library.library) return own;
-    }
-    return nullptr;
-}
-
 std::optional<Clash> find_clash(const Pick& owner, const Tie& tie, const Pick& other) {
-    Clash clash{&owner, &other, &tie, breach(tie, other)};
+    Clash clash{&owner, &other, breach(tie, other)};
     if (clash.code.empty()) return std::nullopt;
     const auto* built = std::get_if<BuiltAgainst>(&tie);
     if (clash.code == codes::out_of_bounds) {
@@ -31,7 +24,7 @@ std::optional<Clash> find_clash(const Pick& owner, const Tie& tie, const Pick& o
         clash.reason = "has another C++ ABI than " + other.title();
     } else {
         const auto& library = std::get<HoldsLibrary>(tie);
-        const std::string& twin = twin_in(other, library)->package;
+        const std::string& twin = held_library(other, library.library)->package;
         clash.reason = fmt::format("{} the same library as {}{}, for another stack, and one may overwrite the other",
                                    library.package == owner.name ? "is" : "needs " + library.package + ",", twin,
                                    twin == other.name ? "" : " of " + other.title());
@@ -50,8 +43,7 @@ bool is_runtime_of(const Pick& pick, int major) {
 /// libraries and no framework.
 bool uses_major(const Pick& user, int major, std::span<const Pick> picks) {
     if (user.rule.is_gpu_library()) return false;
-    if (user.build && user.build->stack && user.build->stack->version.size() > 0)
-        return user.build->stack->runtime == Runtime::cuda && user.build->stack->version[0] == major;
+    if (user.build && user.build->stack && user.build->stack->version.size() > 0) return cuda_major(user) == major;
     const std::vector<Requirement>* needs = user.requirements();
     if (needs == nullptr) return false;
     bool needs_library = false;
@@ -73,17 +65,12 @@ bool has_own_framework(int major, std::span<const Pick> picks) {
 }
 
 /// Two majors are borne where each comes with its own framework. Otherwise the one that has none is to blame.
-void weigh_twins(Clash& clash, std::span<const Pick> picks) {
-    const auto& library = std::get<HoldsLibrary>(*clash.tie);
+void weigh_twins(Clash& clash, const HoldsLibrary& library, std::span<const Pick> picks) {
+    const HoldsLibrary& twin = *held_library(*clash.other, library.library);
     const bool ours = has_own_framework(library.major, picks);
-    const bool theirs = has_own_framework(twin_in(*clash.other, library)->major, picks);
+    const bool theirs = has_own_framework(twin.major, picks);
     if (ours && theirs) clash.severity = Severity::warning;
-    if (!ours || theirs) return;
-    for (const Tie& tie : clash.other->ties) {
-        if (std::get_if<HoldsLibrary>(&tie) != twin_in(*clash.other, library)) continue;
-        clash = *find_clash(*clash.other, tie, *clash.pick);
-        return;
-    }
+    if (ours && !theirs) clash = *find_clash(*clash.other, twin, *clash.pick);
 }
 
 /// A clash is seen from both sides. It is told from the companion's, or else from the later pick's.
@@ -105,7 +92,7 @@ std::vector<Clash> find_clashes(std::span<const Pick> picks) {
                 auto clash = &other == &owner ? std::nullopt : find_clash(owner, tie, other);
                 if (!clash || !is_told_from(owner, tie, other, picks)) continue;
                 if (clash->code == codes::two_majors && are_seen_apart(owner, other)) continue;
-                if (clash->code == codes::two_majors) weigh_twins(*clash, picks);
+                if (clash->code == codes::two_majors) weigh_twins(*clash, std::get<HoldsLibrary>(tie), picks);
                 clashes.push_back(std::move(*clash));
             }
         }

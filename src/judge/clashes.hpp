@@ -12,7 +12,6 @@ struct Clash {
     /// The one to change.
     const Pick* pick;
     const Pick* other;
-    const Tie* tie;
     Code code;
     Severity severity = Severity::error;
     /// Follows the title of `pick` in a sentence.

@@ -5,19 +5,6 @@
 namespace wg {
 namespace {
 
-const HoldsLibrary* held_library(const Pick& pick, std::string_view library) {
-    for (const Tie& tie : pick.ties) {
-        const auto* held = std::get_if<HoldsLibrary>(&tie);
-        if (held != nullptr && held->library == library) return held;
-    }
-    return nullptr;
-}
-
-Finding lack_of(const Pick& pick, Code code, Severity severity, std::string message, Fix fix) {
-    return {std::move(code),      severity,  std::move(message), std::move(fix),
-            Finding::About::lack, pick.name, pick.title()};
-}
-
 /// One library, as a build for one CUDA major needs it.
 struct Needed {
     const Row* row;
@@ -189,6 +176,19 @@ Strings libraries_left_out(const Pick& framework, const Environment& environment
 }
 
 }  // namespace
+
+const HoldsLibrary* held_library(const Pick& pick, std::string_view library) {
+    for (const Tie& tie : pick.ties) {
+        const auto* held = std::get_if<HoldsLibrary>(&tie);
+        if (held != nullptr && held->library == library) return held;
+    }
+    return nullptr;
+}
+
+Finding lack_of(const Pick& pick, Code code, Severity severity, std::string message, Fix fix) {
+    return {std::move(code),      severity,  std::move(message), std::move(fix),
+            Finding::About::lack, pick.name, pick.title()};
+}
 
 int cuda_major(const Pick& pick) {
     const bool is_cuda = pick.build && pick.build->stack && pick.build->stack->runtime == Runtime::cuda;

@@ -2,13 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "judge/needs.hpp"
+
 namespace wg {
 namespace {
-
-Finding lack_in(const Pick& pick, Severity severity, std::string message, Fix fix) {
-    return {codes::other_name,    severity,  std::move(message), std::move(fix),
-            Finding::About::lack, pick.name, pick.title()};
-}
 
 /// Of the names whose CUDA runs, that of the framework's major if there is one, and else the first.
 std::string name_for_target(const Views& names, const Environment& environment, const Target& target) {
@@ -33,7 +30,7 @@ std::optional<Finding> find_plain_name(const Pick& pick, const Environment& envi
         const std::string name = name_for_target(row->list("instead"), environment, target);
         if (name.empty() || !row->covers(pick.version)) continue;
         const bool is_placeholder = !(*row)["placeholder"].empty();
-        return lack_in(pick, is_placeholder ? Severity::error : Severity::warning,
+        return lack_of(pick, codes::other_name, is_placeholder ? Severity::error : Severity::warning,
                        is_placeholder ? "is only a placeholder" : "would be compiled, as its wheels go by other names",
                        {fmt::format("Ask for {} instead.", name), {Require{pick.name, name}}});
     }
@@ -56,7 +53,8 @@ std::optional<Finding> find_missing_device(const Pick& pick, const Environment& 
     }
     if (extras.empty()) return std::nullopt;
     const std::string wanted = fmt::format("{}[{}]=={}", pick.name, join(extras, ","), pick.version.text());
-    return lack_in(pick, Severity::error, "has its kernels in other packages, which only an extra brings",
+    return lack_of(pick, codes::other_name, Severity::error,
+                   "has its kernels in other packages, which only an extra brings",
                    {fmt::format("Ask for {}.", wanted), {Require{pick.name, wanted}}});
 }
 
