@@ -58,58 +58,53 @@ struct Needed {
     }
 };
 
-class SupplyCheck {
-public:
-    SupplyCheck(const Environment& environment, const Target& target)
-        : environment_(environment), target_(target), system_has_(environment.system_has) {}
+/// None if the facts have no row for it, or the major is not known.
+std::optional<Needed> needed_library(const std::string& soname, int major, const Facts& facts) {
+    const std::vector<const Row*>& rows = facts.tables.about("libraries", soname);
+    if (rows.empty() || major == 0) return std::nullopt;
+    return Needed{rows.front(), soname, major};
+}
 
-    [[nodiscard]] std::optional<Finding> check(const Pick& pick) const {
-        const std::vector<Needed> linked = missing(pick, pick.build->needs.linked);
-        std::vector<Needed> all = linked;
-        append(all, missing(pick, pick.build->needs.opened));
-        std::erase_if(all, [&](const Needed& one) {
-            return !(*one.row)["optional"].empty() && !has(pick.build->needs.linked, one.soname);
-        });
-        if (all.empty()) return std::nullopt;
-        Strings sonames;
-        Strings requirements;
-        Fix fix;
-        for (const Needed& needed : all) {
-            sonames.push_back(needed.soname);
-            const Require require = needed.requirement();
-            if (has(requirements, require.requirement)) continue;
-            requirements.push_back(require.requirement);
-            fix.actions.emplace_back(require);
-        }
-        fix.text =
-            fmt::format("Add {}, or load a CUDA {} toolkit that has them.", in_words(requirements), cuda_major(pick));
-        const bool is_certain = system_has_ && !linked.empty() && !pick.is_optional;
-        return lack_of(pick, codes::library_not_supplied, is_certain ? Severity::error : Severity::warning,
-                       fmt::format("needs {} of CUDA {}, which no other package here supplies, {}", in_words(sonames),
-                                   cuda_major(pick), system_has_ ? "nor does the system" : "so the system must"),
-                       std::move(fix));
+std::vector<Needed> unsupplied_libraries(const Pick& user, const Strings& sonames, const Environment& environment,
+                                         const Target& target) {
+    std::vector<Needed> found;
+    for (const std::string& soname : sonames) {
+        const auto needed = needed_library(soname, cuda_major(user), target.facts());
+        // A package may try the libraries of several majors in turn.
+        const auto stack = stack_of_library(soname);
+        if (!needed || (stack && stack->version[0] != needed->major)) continue;
+        if (needed->is_supplied(environment, target)) continue;
+        if (!environment.system_has || !environment.system_has(user, soname, {})) found.push_back(*needed);
     }
+    return found;
+}
 
-private:
-    [[nodiscard]] std::vector<Needed> missing(const Pick& user, const Strings& sonames) const {
-        const int major = cuda_major(user);
-        std::vector<Needed> found;
-        for (const std::string& soname : sonames) {
-            const std::vector<const Row*>& rows = target_.facts().tables.about("libraries", soname);
-            // A package may try the libraries of several majors in turn.
-            const auto stack = stack_of_library(soname);
-            if (rows.empty() || (stack && stack->version[0] != major)) continue;
-            const Needed needed{rows.front(), soname, major};
-            if (!needed.is_supplied(environment_, target_) && !(system_has_ && system_has_(user, soname, {})))
-                found.push_back(needed);
-        }
-        return found;
+std::optional<Finding> check_supply(const Pick& pick, const Environment& environment, const Target& target) {
+    const GpuNeeds& needs = pick.build->needs;
+    const std::vector<Needed> linked = unsupplied_libraries(pick, needs.linked, environment, target);
+    std::vector<Needed> all = linked;
+    append(all, unsupplied_libraries(pick, needs.opened, environment, target));
+    std::erase_if(all,
+                  [&](const Needed& one) { return !(*one.row)["optional"].empty() && !has(needs.linked, one.soname); });
+    if (all.empty()) return std::nullopt;
+    Strings sonames;
+    Strings requirements;
+    Fix fix;
+    for (const Needed& needed : all) {
+        sonames.push_back(needed.soname);
+        const Require require = needed.requirement();
+        if (has(requirements, require.requirement)) continue;
+        requirements.push_back(require.requirement);
+        fix.actions.emplace_back(require);
     }
-
-    const Environment& environment_;
-    const Target& target_;
-    const SystemHas& system_has_;
-};
+    fix.text =
+        fmt::format("Add {}, or load a CUDA {} toolkit that has them.", in_words(requirements), cuda_major(pick));
+    const bool is_certain = environment.system_has && !linked.empty() && !pick.is_optional;
+    return lack_of(pick, codes::library_not_supplied, is_certain ? Severity::error : Severity::warning,
+                   fmt::format("needs {} of CUDA {}, which no other package here supplies, {}", in_words(sonames),
+                               cuda_major(pick), environment.system_has ? "nor does the system" : "so the system must"),
+                   std::move(fix));
+}
 
 /// Why a compiler of that CUDA cannot compile for a card of the target; empty if it can for all.
 std::string why_not_for_cards(const Dotted& cuda, const Target& target) {
@@ -239,35 +234,26 @@ Verdict judge_package(const Build& build, const PackageTraits& package, const Ta
 
 Findings find_missing_libraries(const Environment& environment, const Target& target) {
     Findings lacks;
-    const SupplyCheck supply(environment, target);
     for (const Pick& pick : environment.picks) {
         // Frameworks and libraries state their needs, and what is compiled against a framework uses that one's.
         if (!pick.build || pick.built_against() != nullptr || pick.rule.is_gpu_library() || !is_in_use(pick, target))
             continue;
-        if (auto lack = supply.check(pick)) lacks.push_back(std::move(*lack));
+        if (auto lack = check_supply(pick, environment, target)) lacks.push_back(std::move(*lack));
     }
     return lacks;
 }
 
 bool is_gpu_library_supplied(const std::string& soname, int major, const Environment& environment,
                              const Target& target) {
-    const std::vector<const Row*>& rows = target.facts().tables.about("libraries", soname);
     const std::optional<Stack> stack = stack_of_library(soname);
-    if (stack) major = stack->version[0];
+    const auto needed = needed_library(soname, stack ? stack->version[0] : major, target.facts());
     // Nothing is known against one that has no row, as ROCm's have not.
-    if (rows.empty() || major == 0) return true;
-    return Needed{rows.front(), soname, major}.is_supplied(environment, target);
+    return !needed || needed->is_supplied(environment, target);
 }
 
 std::optional<Require> supplier_of(const std::string& soname, int major, const Facts& facts) {
-    const std::vector<const Row*>& rows = facts.tables.about("libraries", soname);
-    if (rows.empty() || major == 0) return std::nullopt;
-    return Needed{rows.front(), soname, major}.requirement();
-}
-
-std::string package_with_library(const std::string& soname, const Build& build, const Facts& facts) {
-    if (!build.stack || build.stack->runtime != Runtime::cuda) return {};
-    return supplier_of(soname, build.stack->version[0], facts).value_or(Require()).package;
+    const auto needed = needed_library(soname, major, facts);
+    return needed ? std::optional(needed->requirement()) : std::nullopt;
 }
 
 Findings find_unfit_compilers(const Environment& environment, const Target& target) {

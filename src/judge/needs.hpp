@@ -32,9 +32,6 @@ bool is_gpu_library_supplied(const std::string& soname, int major, const Environ
 /// NVIDIA's package that has this library of that CUDA major; none if the facts name none.
 std::optional<Require> supplier_of(const std::string& soname, int major, const Facts& facts);
 
-/// NVIDIA's package that has this library for that build; empty if the facts name none.
-std::string package_with_library(const std::string& soname, const Build& build, const Facts& facts);
-
 /// The compilers that are used at run time, and do not know a GPU of the target.
 Findings find_unfit_compilers(const Environment& environment, const Target& target);
 

@@ -110,11 +110,10 @@ UndeclaredNeeds undeclared_needs(const Distribution& user, const SitePackages& s
     const ClaimedFiles files = files_that_matter(user);
     InstalledPicks picks(target.facts(), target.platform(), target.python());
     picks.add(user, files);
-    const Pick& pick = picks.all().front();
+    Pick pick = picks.all().front();
     // Its files may show less than the facts about its release do.
-    const std::optional<Build> build =
-        pick.build ? pick.build : identify({user.name, user.version}, target.facts(), target.platform());
-    Strings needs = libraries_needed_by(build);
+    if (!pick.build) pick.build = identify({user.name, user.version}, target.facts(), target.platform());
+    Strings needs = libraries_needed_by(pick.build);
     for (const auto& [path, hash] : files) {
         if (is_library_name(path)) append(needs, linked_by(user.folder + "/" + path));
     }
@@ -129,7 +128,8 @@ UndeclaredNeeds undeclared_needs(const Distribution& user, const SitePackages& s
     }
     Strings packages;
     for (const std::string& name : lacking) {
-        if (build) add_once(packages, package_with_library(name, *build, target.facts()));
+        if (const auto supplier = supplier_of(name, cuda_major(pick), target.facts()))
+            add_once(packages, supplier->package);
     }
     return {std::move(lacking), std::move(packages)};
 }
