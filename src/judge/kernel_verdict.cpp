@@ -34,19 +34,13 @@ Verdict no_kernels(const Kernels& kernels, const Gpu& gpu) {
 
 /// The target's fault, not the build's: no other build would be surer.
 Verdict gpu_unknown(const Gpu& gpu) {
-    Verdict verdict =
-        Verdict::unsure(codes::unknown_gpu, fmt::format("could not be checked against {}, whose architecture "
-                                                        "is unknown. Name it with --gpu",
-                                                        gpu.title()));
-    verdict.tier = Tier::good;
-    return verdict;
+    return Verdict::doubt(
+        codes::unknown_gpu,
+        fmt::format("could not be checked against {}, whose architecture is unknown. Name it with --gpu", gpu.title()));
 }
 
 Verdict compiled_on_loading(std::string reason) {
-    Verdict verdict = Verdict::unsure(codes::jit, std::move(reason));
-    verdict.fit = Fit::jit;
-    verdict.tier = Tier::jit;
-    return verdict;
+    return {Fit::jit, Tier::jit, codes::jit, std::move(reason)};
 }
 
 bool cudnn_runs_on(const Kernels& kernels, const Dotted& cuda, const Capability& card, const ArchitectureFacts& arch) {

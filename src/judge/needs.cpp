@@ -268,8 +268,7 @@ Findings find_unfit_compilers(const Environment& environment, const Target& targ
 }
 
 Verdict judge_library(const Pick& library, const Target& target, const Cards& cards) {
-    Verdict verdict;
-    verdict.fit = Fit::any;
+    Verdict verdict{Fit::any};
     if (cards.empty()) return verdict;
     if (library.build) return target.judge(*library.build, cards);
     if (!library.rule.is_cuda_itself()) return verdict;

@@ -19,13 +19,6 @@ std::tuple<Tier, Fit, bool> badness(const Verdict& verdict) {
     return {verdict.tier, verdict.fit, verdict.tier == Tier::bad && verdict.remedy.empty()};
 }
 
-Verdict runs_on_cpu(Tier tier, Code code, std::string reason) {
-    Verdict verdict = Verdict::unsure(std::move(code), std::move(reason));
-    verdict.fit = Fit::cpu;
-    verdict.tier = tier;
-    return verdict;
-}
-
 void demand_toolkit(const Build& build, const Stack& toolkit, Verdict& verdict) {
     const Stack series{toolkit.runtime, toolkit.version.size() > 2 ? toolkit.version.series() : toolkit.version};
     if (build.stack && build.stack->overlaps(series)) return;
@@ -100,8 +93,8 @@ Verdict Target::judge_without_card(const Build& build) const {
     const Stack& stack = *build.stack;
     if (!host.toolkit) {
         // A CUDA build falls back to the CPU by design, and is all that the default index has for Linux.
-        return runs_on_cpu(stack.runtime == Runtime::cuda ? Tier::good : Tier::bad, codes::no_gpu,
-                           fmt::format("is for {} GPUs, and the target has none", vendor_title(stack.runtime)));
+        return {Fit::cpu, stack.runtime == Runtime::cuda ? Tier::good : Tier::bad, codes::no_gpu,
+                fmt::format("is for {} GPUs, and the target has none", vendor_title(stack.runtime))};
     }
     if (stack.runtime != host.toolkit->runtime) {
         return Verdict::refuse(codes::wrong_vendor,
@@ -167,8 +160,9 @@ Verdict Target::judge(const Build& build, const Cards& cards) const {
     if (!build.alternatives.empty()) return judge_alternatives(build, cards);
     if (build.stack && !build.stack->is_gpu()) {
         const bool wasteful = !cards.empty() || (cards_.empty() && wants_gpu() && platform_.os != Os::macos);
-        return wasteful ? runs_on_cpu(Tier::bad, codes::cpu_only, "would leave the GPU unused: it has no GPU code")
-                        : runs_on_cpu(Tier::good, {}, {});
+        return wasteful
+                   ? Verdict{Fit::cpu, Tier::bad, codes::cpu_only, "would leave the GPU unused: it has no GPU code"}
+                   : Verdict{Fit::cpu};
     }
     Verdict worst = cards.empty() ? judge_without_card(build) : judge_on_cards(build, cards);
     // A guess is enough to choose by, but not to promise that it runs.

@@ -70,13 +70,9 @@ void warn_of_uncompiled_ptx(const Kernels& kernels, const Gpu& gpu, const Host& 
     verdict.runs_in_part = !is_spare;
 }
 
-Verdict judge_cuda(const Build& build, const Dotted& cuda, const Gpu& gpu, const Host& host,
-                   const HardwareFacts& facts) {
+Verdict judge_cuda(const Build& build, const Gpu& gpu, const Host& host, const HardwareFacts& facts) {
+    const Dotted& cuda = build.stack->version;
     const ArchitectureFacts arch = facts.architecture(gpu.arch);
-    if (Verdict support = judge_driver_support(gpu, host, facts); support.fit == Fit::incompatible) {
-        support.reason = "cannot run: " + support.reason;
-        return support;
-    }
     Verdict code = judge_cuda_code(build, cuda, gpu, arch);
     if (code.fit == Fit::incompatible) return code;
     Verdict driver = cuda.size() == 0 ? Verdict() : judge_driver_of_card(cuda, gpu, host, facts);
@@ -165,10 +161,11 @@ Verdict judge_access(const Gpu& gpu, const Host& host) {
     return {};
 }
 
-Verdict judge_by_vendor(const Build& build, const Dotted& version, const Gpu& gpu, const Host& host,
-                        const HardwareFacts& facts) {
-    if (gpu.runtime == Runtime::cuda)
-        return with_fault(judge_cuda(build, version, gpu, host, facts), judge_cuda_compat(gpu, host, facts));
+Verdict judge_by_vendor(const Build& build, const Gpu& gpu, const Host& host, const HardwareFacts& facts) {
+    if (gpu.runtime == Runtime::cuda) {
+        Verdict verdict = with_fault(judge_cuda(build, gpu, host, facts), judge_driver_support(gpu, host, facts));
+        return with_fault(std::move(verdict), judge_cuda_compat(gpu, host, facts));
+    }
     if (gpu.runtime == Runtime::rocm) return judge_rocm_poses(build, gpu, host, facts);
     return facts.find_architecture(gpu.arch) ? Verdict() : kernels_unknown(gpu);
 }
@@ -181,17 +178,15 @@ std::string_view fit_name(Fit fit) {
 }
 
 Verdict Verdict::refuse(Code code, std::string reason, Fix remedy) {
-    return {Fit::incompatible, Tier::bad, std::move(code), std::move(reason), std::move(remedy), {}, true, {}};
+    return {Fit::incompatible, Tier::bad, std::move(code), std::move(reason), std::move(remedy)};
 }
 
 Verdict Verdict::unsure(Code code, std::string reason) {
-    return {Fit::unknown, Tier::unsure, std::move(code), std::move(reason), {}, {}, true, {}};
+    return {Fit::unknown, Tier::unsure, std::move(code), std::move(reason)};
 }
 
 Verdict Verdict::doubt(Code code, std::string reason) {
-    Verdict verdict = unsure(std::move(code), std::move(reason));
-    verdict.tier = Tier::good;
-    return verdict;
+    return {Fit::unknown, Tier::good, std::move(code), std::move(reason)};
 }
 
 Verdict judge_driver(const Dotted& cuda, const Host& host, bool datacenter, const HardwareFacts& facts) {
@@ -247,7 +242,7 @@ Verdict judge_on_gpu(const Build& build, const Gpu& gpu, const Host& host, const
                                 {ChangeHost{ChangeHost::Fact::driver, {}}}});
     }
     if (!build.stack) return Verdict::unsure(codes::unknown_build, "does not say which accelerator it is built for");
-    return with_fault(judge_by_vendor(build, build.stack->version, gpu, host, facts), judge_access(gpu, host));
+    return with_fault(judge_by_vendor(build, gpu, host, facts), judge_access(gpu, host));
 }
 
 }  // namespace wg
