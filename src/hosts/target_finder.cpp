@@ -97,19 +97,13 @@ void warn_of_early_driver(const HardwareFacts& facts, Host& host) {
 /// Those of `--host`, unless a higher layer names the target in another way.
 std::vector<Setting> profile_files(const Settings& settings, Reach reach) {
     std::vector<Setting> files = settings.all({"host"});
-    const Setting* root = settings.find("root");
-    if (root != nullptr && !files.empty()) {
-        if (root->layer == files.front().layer)
-            throw bad_input(fmt::format("{} and {} each name a target: choose one", files.front().place, root->place));
-        if (root->layer > files.front().layer) files.clear();
+    for (const Setting* rival : {settings.find("root"), settings.find("partition")}) {
+        if (rival == nullptr || files.empty()) continue;
+        if (rival->layer == files.front().layer)
+            throw bad_input(fmt::format("{} and {} each name a target: choose one", files.front().place, rival->place));
+        if (rival->layer > files.front().layer) files.clear();
     }
-    const Setting* partition = settings.find("partition");
-    if (partition != nullptr && !files.empty() && partition->layer == files.front().layer) {
-        throw bad_input(fmt::format("{} and {} each name a target: choose one", files.front().place, partition->place));
-    }
-    if (reach == Reach::partitions ||
-        (partition != nullptr && !files.empty() && partition->layer > files.front().layer))
-        files.clear();
+    if (reach == Reach::partitions) files.clear();
     return files;
 }
 
