@@ -15,15 +15,10 @@ Value text_of(const std::optional<Dotted>& number) {
     return number ? Value(number->text()) : Value();
 }
 
-Value object_of(const std::map<std::string, std::string>& texts) {
+template <class Item>
+Value object_of(const std::map<std::string, Item>& items) {
     Value object = Value::object();
-    for (const auto& [key, text] : texts) object.set(key, text);
-    return object;
-}
-
-Value object_of(const std::map<std::string, Strings>& lists) {
-    Value object = Value::object();
-    for (const auto& [key, list] : lists) object.set(key, list);
+    for (const auto& [key, item] : items) object.set(key, item);
     return object;
 }
 

@@ -45,11 +45,7 @@ std::string facts_toml(const FactReview& review) {
 
 Value facts_json(const FactReview& review, const Notices& notices) {
     Value tables = Value::object();
-    for (const auto& [table, rows] : review.rows) {
-        Value list = Value::array();
-        for (const Value& row : rows) list.push(row);
-        tables.set(table, std::move(list));
-    }
+    for (const auto& [table, rows] : review.rows) tables.set(table, Value::array(rows));
     return Value::object({{"schema", 1}, {"rows", tables}, {"warnings", notices_to_json(notices)}});
 }
 

@@ -128,8 +128,7 @@ private:
         platform.set_from_tag(before(offer.platform, "."));
         const bool is_default = offer.channel == "default";
         const auto describes_it = [&](const Row& row) {
-            return row["package"] == name && row.covers(offer.release) &&
-                   (row["platform"].empty() || row.lists("platform", platform.family())) &&
+            return row["package"] == name && row.covers(offer.release) && row.is_for(platform.family()) &&
                    (is_default ? !row["default"].empty() : row["build"] == offer.channel);
         };
         const std::string title =
