@@ -10,19 +10,15 @@
 namespace wg {
 namespace {
 
-std::string prefix_of(const std::string& python) {
-    return std::string(before_last(before_last(python, '/'), '/'));
-}
-
 /// The Python of the project's `.venv`, unless the user has chosen one in any way.
 std::string unnamed_python(const TargetFinder& finder) {
     const Variables& variables = finder.setup.variables;
     const bool is_chosen = finder.setup.settings.find("python") != nullptr ||
                            !variables[active_python_variable].empty() || !activated_python(variables).empty() ||
-                           exists(prefix_of(finder.python_path()) + "/pyvenv.cfg");
+                           exists(prefix_of_program(finder.python_path()) + "/pyvenv.cfg");
     const std::string python = is_chosen ? "" : project_python();
     // It may be run, and anyone can leave a folder in /tmp.
-    return !python.empty() && is_own_or_roots(prefix_of(python)) ? python : "";
+    return !python.empty() && is_own_or_roots(prefix_of_program(python)) ? python : "";
 }
 
 StartPython allowed_start(const Settings& settings) {

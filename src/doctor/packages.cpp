@@ -36,8 +36,7 @@ void examine_copies(Examination& exam, const ImportedFramework& framework) {
                                 title_of(other), other.folder),
                     fix);
     }
-    if (!hides && !module.empty() &&
-        exists(std::string(before_last(before_last(exam.python, '/'), '/')) + "/pyvenv.cfg")) {
+    if (!hides && !module.empty() && exists(prefix_of_program(exam.python) + "/pyvenv.cfg")) {
         exam.report(codes::torch_from_module, Severity::warning,
                     fmt::format("{} comes from module {}, not from this virtual environment, so the module's "
                                 "torchrun will not see the packages installed here",

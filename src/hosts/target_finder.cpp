@@ -166,7 +166,7 @@ Target TargetFinder::target(std::vector<Host> hosts) const {
 }
 
 std::string TargetFinder::python_prefix() const {
-    return interpreter_ ? interpreter_->prefix : std::string(before_last(before_last(python_path(), '/'), '/'));
+    return interpreter_ ? interpreter_->prefix : prefix_of_program(python_path());
 }
 
 std::string TargetFinder::python_path() const {

@@ -63,10 +63,6 @@ private:
         return run.ok() ? run.out + run.err : "";
     }
 
-    static std::string home_of(std::string_view program) {
-        return std::string(before_last(before_last(program, '/'), '/'));
-    }
-
     /// In the order of torch.utils.cpp_extension, with CMake's CUDACXX ahead of PATH.
     void find_compiler(const std::string& site) {
         for (const char* name :
@@ -106,7 +102,7 @@ private:
 
     void find_home() {
         if (root_.is_live()) found_.compiler = absolute_path(found_.compiler);
-        found_.home = home_of(found_.compiler);
+        found_.home = prefix_of_program(found_.compiler);
         if (!has_headers(found_.home)) find_true_home();
     }
 
@@ -117,13 +113,13 @@ private:
     /// What lies on PATH may be a link into the toolkit, or a script that calls it. nvcc knows its own folder.
     void find_true_home() {
         std::string program = root_.resolve(found_.compiler);
-        if (is_cuda_ && !has_headers(home_of(program))) {
+        if (is_cuda_ && !has_headers(prefix_of_program(program))) {
             const std::string steps = output_of({found_.compiler, "--dryrun", "-E", "-x", "cu", "/dev/null"});
             program = std::string(before(after(steps, "#$ _HERE_="), "\n")) + "/nvcc";
         }
-        if (home_of(program).empty() || !has_headers(home_of(program)) || !root_.exists(program_in(home_of(program))))
-            return;
-        found_.home = home_of(program);
+        const std::string home = prefix_of_program(program);
+        if (home.empty() || !has_headers(home) || !root_.exists(program_in(home))) return;
+        found_.home = home;
         found_.compiler = program_in(found_.home);
     }
 

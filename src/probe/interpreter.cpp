@@ -4,6 +4,7 @@
 #include "base/quoting.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
+#include "probe/python_layout.hpp"
 
 namespace wg {
 namespace {
@@ -57,7 +58,7 @@ std::string find_python(const std::string& name, const Variables& variables) {
 
 Interpreter describe_interpreter(const std::string& path, const Variables& variables, Cache& cache) {
     const bool shim = contains(path, "/shims/");
-    const std::string environment = std::string(before_last(before_last(path, '/'), '/')) + "/pyvenv.cfg";
+    const std::string environment = prefix_of_program(path) + "/pyvenv.cfg";
     const std::string key =
         "host:python " + sha256(join({node_name(), path, file_stamp(path), file_stamp(environment),
                                       variables["LOADEDMODULES"], shim ? shim_state(path, variables) : ""},

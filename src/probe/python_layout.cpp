@@ -232,7 +232,7 @@ SitePackages site_from_files(const PythonLayout& layout, const Variables& variab
 
 /// Only the files of a plain virtual environment leave no doubt.
 std::optional<SitePackages> site_beyond_doubt(const std::string& python, const Variables& variables) try {
-    const bool is_plain = exists(folder_above(folder_above(python)) + "/pyvenv.cfg") && script_text(python).empty() &&
+    const bool is_plain = exists(prefix_of_program(python) + "/pyvenv.cfg") && script_text(python).empty() &&
                           variables["PYTHONHOME"].empty();
     if (!is_plain) return std::nullopt;
     const PythonLayout layout = read_python_layout(python, variables);
@@ -273,6 +273,10 @@ bool is_environment(const std::string& folder) {
     return exists(folder + "/pyvenv.cfg") || is_directory(folder + "/conda-meta");
 }
 
+std::string prefix_of_program(std::string_view path) {
+    return std::string(before_last(before_last(path, '/'), '/'));
+}
+
 std::string python_of_environment(const std::string& folder) {
     return folder +
            (!exists(folder + "/bin/python") && exists(folder + "/bin/python3") ? "/bin/python3" : "/bin/python");
@@ -281,14 +285,14 @@ std::string python_of_environment(const std::string& folder) {
 PythonLayout read_python_layout(const std::string& python, const Variables& variables) {
     PythonLayout layout{absolute_path(python)};
     for (const bool is_shim : {true, false}) {
-        if (is_environment(folder_above(folder_above(layout.executable)))) break;
+        if (is_environment(prefix_of_program(layout.executable))) break;
         const std::string behind =
             is_shim ? behind_shim(layout.executable, variables) : behind_script(layout.executable);
         if (!behind.empty()) layout.executable = behind;
     }
     const std::string real = real_path(layout.executable);
     const auto running = python_in_name(after_last(real, '/'));
-    layout.prefix = folder_above(folder_above(layout.executable));
+    layout.prefix = prefix_of_program(layout.executable);
     if (is_environment(layout.prefix)) {
         read_environment_layout(layout, running);
         return layout;

@@ -23,6 +23,8 @@ struct PythonLayout {
 
 /// Whether the folder is a virtual environment or one of conda's, working or not.
 bool is_environment(const std::string& folder);
+/// `/opt/env` of `/opt/env/bin/python`.
+std::string prefix_of_program(std::string_view path);
 /// The Python that an environment's folder should have.
 std::string python_of_environment(const std::string& folder);
 
