@@ -69,11 +69,7 @@ std::string machine_of(const SitePackages& site) {
 
 /// An installer's record that cannot be opened would pass for a package without GPU code.
 void demand_readable_records(const SitePackages& site) {
-    for (const Distribution& distribution : site.distributions) {
-        const std::string record = distribution.info + "/RECORD";
-        if (::access(record.c_str(), R_OK) != 0 && errno == EACCES)
-            throw environment_error(fmt::format("cannot read {}: {}", record, system_error()));
-    }
+    for (const Distribution& distribution : site.distributions) demand_readable(distribution.info + "/RECORD");
 }
 
 Health health_of(const Examination& exam, const Findings& on_target) {

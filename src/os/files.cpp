@@ -177,6 +177,11 @@ bool is_executable(const std::string& path) {
     return ::access(path.c_str(), X_OK) == 0 && !is_directory(path);
 }
 
+void demand_readable(const std::string& path) {
+    if (::access(path.c_str(), is_directory(path) ? R_OK | X_OK : R_OK) != 0 && errno == EACCES)
+        throw environment_error(fmt::format("cannot read {}: {}", path, system_error()));
+}
+
 bool is_own_or_roots(const std::string& path) {
     const auto status = status_of(path);
     return status && (status->st_uid == 0 || status->st_uid == ::geteuid() || ::geteuid() == 0);

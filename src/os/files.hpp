@@ -57,6 +57,8 @@ bool exists(const std::string& path);
 bool is_regular_file(const std::string& path);
 bool is_directory(const std::string& path);
 bool is_executable(const std::string& path);
+/// Throws if permission is denied. A path that is missing passes.
+void demand_readable(const std::string& path);
 /// Whether the file exists and belongs to this user or to root. Root may use anyone's, as a container's mounts need.
 bool is_own_or_roots(const std::string& path);
 uint64_t file_size(const std::string& path);

@@ -1,8 +1,6 @@
 // Follows CPython's Modules/getpath.py and Lib/site.py, and Debian's changes to the latter.
 #include "probe/python_layout.hpp"
 
-#include <unistd.h>
-
 #include "base/encoding.hpp"
 #include "base/quoting.hpp"
 #include "os/files.hpp"
@@ -13,11 +11,6 @@ namespace {
 
 std::string folder_above(const std::string& path) {
     return std::string(before_last(path, '/'));
-}
-
-void demand_readable(const std::string& path) {
-    if (::access(path.c_str(), is_directory(path) ? R_OK | X_OK : R_OK) != 0 && errno == EACCES)
-        throw environment_error(fmt::format("cannot read {}: {}", path, system_error()));
 }
 
 /// Empty unless the file is a script.
