@@ -161,7 +161,7 @@ Strings required_by(const Fix& advice) {
 
 void examine_builds(Examination& exam, const BetterBuild& better_build, HostFaults host_faults) {
     const std::string& framework = exam.target().facts().packages.frameworks().front().name;
-    if (std::ranges::none_of(exam.environment.picks, [](const Pick& pick) { return pick.build.has_value(); })) {
+    if (gpu_packages(exam).empty()) {
         exam.report(
             codes::no_torch, Severity::note,
             fmt::format("{} cannot import {}, and has no other GPU package that is known", exam.python, framework),

@@ -119,14 +119,6 @@ Findings doubts_about(const Setup& setup, const std::vector<Host>& hosts) {
     return findings;
 }
 
-Strings gpu_packages(const Examination& exam) {
-    Strings titles;
-    for (const Pick& pick : exam.environment.picks) {
-        if (pick.build) titles.push_back(pick.title());
-    }
-    return titles;
-}
-
 Diagnosis diagnose(const Setup& setup, const Subject& subject, const Target& target, const BetterBuild& better) {
     const PythonLayout& layout = subject.layout;
     const Variables& variables = setup.variables;

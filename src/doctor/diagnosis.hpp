@@ -31,8 +31,6 @@ Fix better_known_build(IndexClient& client, const Target& target, const Pick& pi
 
 /// What may be wrong or out of date in the profiles and the facts.
 Findings doubts_about(const Setup& setup, const std::vector<Host>& hosts);
-/// The titles of the packages that have to do with GPUs.
-Strings gpu_packages(const Examination& exam);
 
 /// Examines it without importing torch.
 Diagnosis diagnose(const Setup& setup, const Subject& subject, const Target& target, const BetterBuild& better);

@@ -100,6 +100,14 @@ void examine_files(Examination& exam, const PythonLayout& layout, const BetterBu
     examine_libraries(exam, programs);
 }
 
+Strings gpu_packages(const Examination& exam) {
+    Strings titles;
+    for (const Pick& pick : exam.environment.picks) {
+        if (pick.build) titles.push_back(pick.title());
+    }
+    return titles;
+}
+
 Fix reinstall_alone(const std::string& name, const Version& version) {
     return Fix::command({Install{{name + "==" + version.text()}, {"--force-reinstall", "--no-deps"}}});
 }

@@ -84,6 +84,8 @@ struct Examination {
     [[nodiscard]] Fix restore(std::string_view filename) const;
 };
 
+/// The titles of the packages that have to do with GPUs.
+Strings gpu_packages(const Examination& exam);
 /// Installs the same release anew, and nothing else.
 Fix reinstall_alone(const std::string& name, const Version& version);
 

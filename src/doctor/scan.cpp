@@ -73,9 +73,7 @@ void demand_readable_records(const SitePackages& site) {
 }
 
 Health health_of(const Examination& exam, const Findings& on_target) {
-    const bool has_build =
-        std::ranges::any_of(exam.environment.picks, [](const Pick& pick) { return pick.build.has_value(); });
-    Health health = has_build ? Health::ok : Health::no_gpu_package;
+    Health health = gpu_packages(exam).empty() ? Health::no_gpu_package : Health::ok;
     for (const Findings* findings : {&exam.common, &on_target}) {
         for (const Finding& finding : *findings) {
             if (finding.code.is_one_of({codes::unknown_build, codes::unknown_kernels, codes::unknown_gpu,
