@@ -8,23 +8,6 @@
 namespace wg {
 namespace {
 
-/// The real files, but for one.
-class DraftFiles final : public RealFiles {
-public:
-    DraftFiles(IndexClient& client, std::string path, std::string text)
-        : RealFiles(client), path_(std::move(path)), text_(std::move(text)) {
-        drafts = client.files.drafts;
-    }
-
-    std::string read(const std::string& location) override {
-        return location == path_ ? text_ : RealFiles::read(location);
-    }
-
-private:
-    std::string path_;
-    std::string text_;
-};
-
 std::optional<Tool> tool_asked_for(const Settings& settings) {
     if (settings.find("tool") == nullptr) return std::nullopt;
     const std::string name = settings.choice("tool", {"uv", "poetry", "pdm", "pip"});
@@ -190,8 +173,10 @@ struct Draft {
         written = at_place(path, [&] { return parse_toml(text); });
         recorded = recorded_targets(written, path, client.setup.facts);
         plain = at_place(path, [&] { return without_steering(written, tool, recorded); });
-        DraftFiles drafts(client, path, at_place(path, [&] { return pyproject_text(text, plain); }));
-        manifest = load_project(path, drafts, client.setup.variables, tool);
+        RealFiles files(client);
+        files.drafts = client.files.drafts;
+        files.drafts[real_path(path)] = at_place(path, [&] { return pyproject_text(text, plain); });
+        manifest = load_project(path, files, client.setup.variables, tool);
         require_readable(manifest);
 
         mark_channels(client, manifest.installer.rules);
