@@ -223,25 +223,27 @@ Input with_channels_of(const Manifest& manifest, Input input) {
     return input;
 }
 
-/// A project with a record is planned anew, since its pins must follow its dependencies.
-bool may_be_left_alone(const Settings& settings, const Draft& draft) {
-    const std::string accelerator = lower(settings.text("accelerator"));
-    return draft.recorded.empty() && !settings.flag("upgrade") && is_one_of(accelerator, {"", "auto"});
-}
-
 /// Fills in the fleet's machines. Returns the steering of the project as it stands, if that cannot be bettered.
 std::optional<Steering> choose_or_keep_builds(IndexClient& client, TargetFinder& finder, const Draft& draft,
                                               Fleet& fleet) {
-    const std::optional<Standing> standing = may_be_left_alone(client.setup.settings, draft)
-                                                 ? standing_of(client, finder, draft.as_written, fleet.machines)
-                                                 : std::nullopt;
-    if (!standing || !standing->is_flawless()) {
+    const Settings& settings = client.setup.settings;
+    std::vector<Machine> as_written = fleet.machines;
+    std::optional<Steering> standing;
+    // A project with a record is planned anew, since its pins must follow its dependencies.
+    if (draft.recorded.empty() && !settings.flag("upgrade") &&
+        is_one_of(lower(settings.text("accelerator")), {"", "auto"}))
+        standing = standing_of(client, finder, draft.as_written, as_written);
+    if (!standing || !std::ranges::all_of(as_written, &PartList::empty, &Machine::left_out)) {
         choose_builds(fleet);
         demand_all_indexes(client.setup.notices, fleet.machines, !draft.recorded.empty());
     }
-    if (!standing || !standing->rivals(fleet.machines)) return std::nullopt;
-    fleet.machines = standing->machines;
-    return standing->steering;
+    const auto is_no_worse = [](const Machine& now, const Machine& planned) {
+        return std::ranges::all_of(now.left_out, [&](const Part& part) { return has(planned.left_out, part); });
+    };
+    const bool has_plan = std::ranges::none_of(fleet.machines, &Machine::is_refused);
+    if (!standing || (has_plan && !std::ranges::equal(as_written, fleet.machines, is_no_worse))) return std::nullopt;
+    fleet.machines = std::move(as_written);
+    return standing;
 }
 
 }  // namespace

@@ -49,20 +49,10 @@ ProjectSetup plan_setup(IndexClient& client, TargetFinder& finder);
 /// The tables that make `uv sync` take the builds of one answer.
 std::string uv_project_tables(IndexClient& client, ResolvedInput& resolved, const Strings& header);
 
-/// How a project serves its machines as it is written.
-struct Standing {
-    /// Each with what its install takes, and with the parts that fail there as those that are left out.
-    std::vector<Machine> machines;
-    /// It steers nothing, and only names each machine's parts.
-    Steering steering;
-
-    /// Whether `init` could do no better than this, given what it made of the same machines.
-    [[nodiscard]] bool rivals(const std::vector<Machine>& planned) const;
-    [[nodiscard]] bool is_flawless() const;
-};
-
-/// None unless `check` passes the project on each machine, with a build that uses its GPU at once.
-std::optional<Standing> standing_of(IndexClient& client, TargetFinder& finder, const Manifest& written,
-                                    std::vector<Machine> machines);
+/// None unless `check` passes the project as it is written on each machine, with a build that uses its GPU at once.
+/// Each machine gets what its install takes, and the parts that fail there as those that are left out.
+/// The result steers nothing, and only names each machine's parts.
+std::optional<Steering> standing_of(IndexClient& client, TargetFinder& finder, const Manifest& written,
+                                    std::vector<Machine>& machines);
 
 }  // namespace wg

@@ -48,31 +48,20 @@ bool members_are_served(IndexClient& client, TargetFinder& finder, const Manifes
 
 }  // namespace
 
-bool Standing::rivals(const std::vector<Machine>& planned) const {
-    return std::ranges::any_of(planned, &Machine::is_refused) ||
-           std::ranges::equal(machines, planned, [](const Machine& now, const Machine& then) {
-               return std::ranges::all_of(now.left_out, [&](const Part& part) { return has(then.left_out, part); });
-           });
-}
-
-bool Standing::is_flawless() const {
-    return std::ranges::all_of(machines, &PartList::empty, &Machine::left_out);
-}
-
-std::optional<Standing> standing_of(IndexClient& client, TargetFinder& finder, const Manifest& written,
-                                    std::vector<Machine> machines) try {
-    Standing standing{std::move(machines), {}};
+std::optional<Steering> standing_of(IndexClient& client, TargetFinder& finder, const Manifest& written,
+                                    std::vector<Machine>& machines) try {
+    Steering standing;
     PartList builds;
     for (const BuildPart& build : own_build_parts(client, written, {})) {
         builds.push_back(build.part);
-        if (has(written.offer.defaults, build.part)) standing.steering.usual_part = build.part;
+        if (has(written.offer.defaults, build.part)) standing.usual_part = build.part;
     }
-    for (size_t i = 0; i < standing.machines.size(); ++i) {
-        Machine& machine = standing.machines[i];
+    for (size_t i = 0; i < machines.size(); ++i) {
+        Machine& machine = machines[i];
         machine.set = i;
         const Target target = finder.target({machine.host});
         const CheckResult result = check_project_installs(client, finder, written, target);
-        if (!note_install(result, builds, target, machine, standing.steering) ||
+        if (!note_install(result, builds, target, machine, standing) ||
             !members_are_served(client, finder, written, target))
             return std::nullopt;
     }
