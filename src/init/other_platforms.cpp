@@ -67,19 +67,21 @@ std::vector<MarkerEnvironment> conceivable_environments() {
 
 }  // namespace
 
+bool has_family(const std::vector<Platform>& platforms, const Platform& platform) {
+    return std::ranges::count(platforms, platform.family(), &Platform::family) > 0;
+}
+
 Region Region::of(const std::vector<Platform>& platforms, const std::vector<Platform>& known) {
-    const auto is_meant = [&](const Platform& platform) {
-        return std::ranges::count(platforms, platform.family(), &Platform::family) > 0;
-    };
     Region region;
     for (const Platform& platform : known) {
-        if (!is_meant(platform)) continue;
+        if (!has_family(platforms, platform)) continue;
         MarkerEnvironment environment = marker_environment(platform, {Dotted(3, 0)});
         const auto term = [&](const char* name) { return fmt::format("{} == '{}'", name, environment.values[name]); };
         Strings clause = {term("sys_platform")};
-        if (std::ranges::any_of(known,
-                                [&](const Platform& other) { return other.os == platform.os && !is_meant(other); }))
-            clause.push_back(term("platform_machine"));
+        const auto is_left_out = [&](const Platform& other) {
+            return other.os == platform.os && !has_family(platforms, other);
+        };
+        if (std::ranges::any_of(known, is_left_out)) clause.push_back(term("platform_machine"));
         add_once(region.clauses, clause);
     }
     return region;

@@ -11,8 +11,9 @@ public:
         for (const char* tag : {"linux_x86_64", "linux_aarch64", "win_amd64", "macosx_arm64"})
             known_.emplace_back().set_from_tag(tag);
         for (const Machine& machine : machines_) {
-            if (std::ranges::count(known_, machine.host.platform.family(), &Platform::family) == 0)
-                known_.push_back(machine.host.platform);
+            const Platform& platform = machine.host.platform;
+            if (!has_family(known_, platform)) known_.push_back(platform);
+            if (!has_family(targets_, platform)) targets_.push_back(platform);
             holds_.push_back(holds_of(fleet, machine));
             for (const Hold& hold : holds_.back()) learn_of(hold.package, machine);
         }
@@ -29,8 +30,7 @@ public:
         choose_usual_part();
         exclude_parts();
         find_python_floor();
-        find_own_supplies();
-        share_versions();
+        settle_other_platforms();
         for (size_t i = 0; i < machines_.size(); ++i) {
             for (const Hold& hold : holds_[i]) add(i, hold);
         }
@@ -39,8 +39,7 @@ public:
             region.python =
                 pythons_[i].empty() ? result_.python_marker : fmt::format("python_version == '{}'", pythons_[i]);
         }
-        std::vector<Platform> served = known_;
-        std::erase_if(served, [&](const Platform& platform) { return !is_target(platform); });
+        std::vector<Platform> served = targets_;
         for (const std::vector<Platform>& platforms : platforms_) append(served, platforms);
         result_.served = Region::of(served, known_);
         result_.served.python = result_.python_marker;
@@ -236,27 +235,21 @@ private:
         }
     }
 
-    [[nodiscard]] bool is_target(const Platform& platform) const {
-        return std::ranges::any_of(
-            machines_, [&](const Machine& machine) { return machine.host.platform.family() == platform.family(); });
-    }
-
-    [[nodiscard]] bool is_left_alone(const Platform& platform) const {
-        return std::ranges::count(left_alone_, platform.family(), &Platform::family) > 0;
-    }
-
-    void find_own_supplies() {
+    void settle_other_platforms() {
         result_.environments = environments_of(machines_);
         Strings builds;
         for (const auto& [package, roots] : result_.roots) {
             if (fleet_.facts.packages.rule(package).has_builds()) builds.push_back(package);
         }
         for (const Platform& platform : known_) {
-            if (!is_target(platform) && has_own_supply(fleet_, builds, platform)) left_alone_.push_back(platform);
+            if (!has_family(targets_, platform) && has_own_supply(fleet_, builds, platform))
+                left_alone_.push_back(platform);
         }
         result_.left_alone = Region::of(left_alone_, known_);
-        may_share_ = left_alone_.empty() && !limits_elsewhere(fleet_, builds);
-        if (left_alone_.empty()) return;
+        if (left_alone_.empty()) {
+            if (!limits_elsewhere(fleet_, builds)) share_versions();
+            return;
+        }
         for (const std::string& package : builds) {
             if (const NamedIndex* channel = implied_channel(fleet_, package))
                 result_.implied[package] = {Supply::Kind::index, channel->url,
@@ -264,13 +257,9 @@ private:
         }
     }
 
-    [[nodiscard]] bool all_choices_used() const {
-        return std::ranges::all_of(result_.choices, &Steering::Choice::is_used);
-    }
-
     /// Platforms that are no target take the same release of a framework's family, if the usual index has it.
     void share_versions() {
-        if (!may_share_) return;
+        if (tool_ == Tool::pdm || !std::ranges::all_of(result_.choices, &Steering::Choice::is_used)) return;
         std::map<std::string, Strings> releases;
         for (const Holds& holds : holds_) {
             for (const Hold& hold : holds)
@@ -281,7 +270,7 @@ private:
         };
         for (const auto& [package, all] : releases) {
             const auto version = pinned_version(all.front());
-            if (!has(fleet_.facts.packages.families(), package) || tool_ == Tool::pdm || !all_choices_used()) continue;
+            if (!has(fleet_.facts.packages.families(), package)) continue;
             if (all.size() == 1 && version && any_file(fleet_.catalog, package, *version, is_usual))
                 result_.shared[package] = all.front();
         }
@@ -291,8 +280,9 @@ private:
     [[nodiscard]] bool can_borrow(const Platform& platform, size_t lender) const {
         const auto first = std::ranges::find_if(
             machines_, [](const Machine& machine) { return machine.host.platform.os != Os::macos; });
-        if (platform.os == Os::macos || is_target(platform) || is_left_alone(platform) || first == machines_.end() ||
-            !same_platform(lender, static_cast<size_t>(first - machines_.begin())) || machines_[lender].model)
+        if (platform.os == Os::macos || has_family(targets_, platform) || has_family(left_alone_, platform) ||
+            first == machines_.end() || !same_platform(lender, static_cast<size_t>(first - machines_.begin())) ||
+            machines_[lender].model)
             return false;
         const std::string ending = tag_ending(platform);
         return std::ranges::all_of(holds_[lender], [&](const Hold& hold) {
@@ -347,7 +337,7 @@ private:
 
     /// The usual index has only CPU builds for Windows.
     void note_other_platforms() {
-        if (is_target(known_[2]) || is_left_alone(known_[2])) return;
+        if (has_family(targets_, known_[2]) || has_family(left_alone_, known_[2])) return;
         Strings builds;
         for (size_t i = 0; i < machines_.size(); ++i) {
             const Resolution& resolution = machines_[i].resolution;
@@ -368,9 +358,8 @@ private:
     Steering result_;
     Strings requires_python_;
     std::vector<Platform> known_;
+    std::vector<Platform> targets_;
     std::vector<Platform> left_alone_;
-    /// Whether one version may be set for all platforms.
-    bool may_share_ = true;
     /// For each machine.
     std::vector<Holds> holds_;
     /// For each steer. The Python is empty where any will do.

@@ -19,6 +19,9 @@ struct Region {
     [[nodiscard]] std::string opposite_marker() const;
 };
 
+/// Whether one of them has the same system and processor.
+bool has_family(const std::vector<Platform>& platforms, const Platform& platform);
+
 /// The marker that holds where all of these do. An empty one always holds.
 std::string all_markers(const Strings& markers);
 
