@@ -276,14 +276,10 @@ std::string uv_tables_text(const Steering& steering) {
 
 Strings install_command(Tool tool, const Steering& steering, size_t machine) {
     Strings command;
-    if (machine < steering.variables.size()) {
-        for (const auto& [name, value] : steering.variables[machine])
-            command.push_back(fmt::format("{}={}", name, value));
-    }
+    for (const auto& [name, value] : steering.variables[machine]) command.push_back(fmt::format("{}={}", name, value));
     if (!command.empty()) command.insert(command.begin(), "env");
     append(command, Strings{lower(tool_name(tool)), tool == Tool::pdm ? "install" : "sync"});
     append(command, choosing_words(tool, steering.parts[machine], steering.usual_part));
-    if (machine >= steering.wanted.size()) return command;
     for (const Part& part : steering.wanted[machine]) {
         const char* poetrys = part.kind == Part::Kind::extra ? "--extras" : "--with";
         const std::string flag = tool == Tool::uv ? "--" + part.kind_name() : "--group";

@@ -106,7 +106,7 @@ struct Steering {
     std::optional<Part> usual_part;
     /// For each machine, the part to ask for.
     std::vector<std::optional<Part>> parts;
-    /// For each machine, the project's own parts to ask for too, as only they bring its GPU packages. May be empty.
+    /// For each machine, the project's own parts to ask for too, as only they bring its GPU packages.
     std::vector<PartList> wanted;
     /// For each package that is steered, the project's own requirements that bring it.
     std::map<std::string, Strings> roots;
@@ -118,7 +118,7 @@ struct Steering {
     /// What releases depend on, for a tool that would otherwise build their source to find out. The first of one
     /// counts.
     std::vector<Metadata> descriptions;
-    /// For each machine, the build variables that its command must set, since no table can hold them. May be empty.
+    /// For each machine, the build variables that its command must set, since no table can hold them.
     std::vector<std::map<std::string, std::string>> variables;
     Notices notices;
 
