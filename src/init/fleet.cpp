@@ -120,12 +120,11 @@ private:
     }
 
     /// All the installs take the stack of the first that has one.
-    [[nodiscard]] std::optional<Resolution> solve_in_turn(const Target& target, const std::vector<PartList>& installs,
-                                                          Terms terms) const {
+    [[nodiscard]] std::optional<Resolution> solve_in_turn(const Target& target, Catalog& catalog,
+                                                          const std::vector<PartList>& installs, Terms terms) const {
         Resolution all;
         for (const PartList& install : installs) {
-            const Solution solution(request_for(target, install, terms), target,
-                                    fleet_.catalog_for(target.hosts().front()));
+            const Solution solution(request_for(target, install, terms), target, catalog);
             if (!solution.solved()) return std::nullopt;
             Resolution answer = read_answer(solution.graph());
             if (answer.status == Status::refused) return std::nullopt;
@@ -141,13 +140,15 @@ private:
         return all;
     }
 
-    [[nodiscard]] std::optional<Resolution> solve(const std::vector<Host>& hosts, const Terms& terms) const {
-        const Target target(hosts, fleet_.facts, fleet_.match_toolkit);
+    /// For the machine alone, or for the `hosts` of a set that starts with it.
+    [[nodiscard]] std::optional<Resolution> solve(const Machine& machine, const Terms& terms,
+                                                  const std::vector<Host>& hosts = {}) const {
+        const Target target(hosts.empty() ? std::vector{machine.host} : hosts, fleet_.facts, fleet_.match_toolkit);
         PartList parts = parts_;
         std::erase_if(parts, [&](const Part& part) { return has(terms.left_out, part); });
         std::vector<PartList> installs = installs_covering(parts, manifest_.offer);
         for (size_t turn = 0; turn < installs.size(); ++turn) {
-            if (auto answer = solve_in_turn(target, installs, terms)) return answer;
+            if (auto answer = solve_in_turn(target, *machine.catalog, installs, terms)) return answer;
             std::ranges::rotate(installs, installs.begin() + 1);
         }
         return std::nullopt;
@@ -156,14 +157,14 @@ private:
     /// With as many parts as will run there.
     bool solve_with_most_parts(Machine& machine) const {
         Terms terms{machine.model, {}, {}, machine.preferences};
-        std::optional<Resolution> answer = solve({machine.host}, terms);
+        std::optional<Resolution> answer = solve(machine, terms);
         if (!answer) {
             terms.left_out = parts_;
-            answer = solve({machine.host}, terms);
+            answer = solve(machine, terms);
             if (!answer) return false;
             for (const Part& part : parts_) {
                 std::erase(terms.left_out, part);
-                if (auto wider = solve({machine.host}, terms)) {
+                if (auto wider = solve(machine, terms)) {
                     answer = std::move(wider);
                 } else {
                     terms.left_out.push_back(part);
@@ -178,8 +179,7 @@ private:
     /// Why `selected` cannot be had there.
     [[nodiscard]] Resolution refusal_on(const Machine& machine, const PartList& selected) const {
         const Target target({machine.host}, fleet_.facts, fleet_.match_toolkit);
-        return resolve(request_for(target, selected, {machine.model, {}, {}, {}}), target,
-                       fleet_.catalog_for(target.hosts().front()));
+        return resolve(request_for(target, selected, {machine.model, {}, {}, {}}), target, *machine.catalog);
     }
 
     /// Whether it is as good as `best`, which was chosen freely.
@@ -199,7 +199,7 @@ private:
             if (!solve_with_most_parts(trial)) continue;
             const bool is_akin = build.stack && build.stack->runtime == runtime_taken(trial.resolution);
             const auto own = is_akin && may_take(*build.stack)
-                                 ? solve({machine.host}, {build.part, build.stack, trial.left_out, machine.preferences})
+                                 ? solve(machine, {build.part, build.stack, trial.left_out, machine.preferences})
                                  : std::nullopt;
             trial.is_served_by_model = rivals(own, trial.resolution);
             if (trial.is_served_by_model) trial.resolution = *own;
@@ -243,7 +243,7 @@ private:
         terms.left_out = machine.left_out;
         terms.stack = Stack::find_in(shared.backend);
         for (const auto& [name, version] : versions_taken(shared)) terms.preferences[name] = version;
-        std::optional<Resolution> own = solve({machine.host}, terms);
+        std::optional<Resolution> own = solve(machine, terms);
         const auto is_kept = [&](const ResolvedPackage& package) {
             const ResolvedPackage* same = own->find(package.name);
             return package.build.empty() || (same != nullptr && same->link.filename == package.link.filename);
@@ -261,7 +261,7 @@ private:
             const Python& python = machines_[member].host.python;
             for (Host& host : hosts) host.python = python;
             const auto [slot, is_new] = by_python.try_emplace(python.series());
-            if (is_new) slot->second = solve(hosts, terms);
+            if (is_new) slot->second = solve(machines_[set.front()], terms, hosts);
             if (!rivals(slot->second, machines_[member].resolution)) return std::nullopt;
             const std::optional<Resolution> own = with_own_parts(machines_[member], *slot->second, terms);
             if (!own) return std::nullopt;
@@ -345,11 +345,11 @@ private:
             const auto file_of = [](const ResolvedPackage& package) { return package.link.filename; };
             return other && std::ranges::equal(other->packages, shared.packages, {}, file_of, file_of);
         };
-        std::optional<Resolution> own = solve({machine.host}, terms);
+        std::optional<Resolution> own = solve(machine, terms);
         if (!has_same_files(own)) {
             // Packages that share no library may differ in stack.
             terms.stack.reset();
-            own = solve({machine.host}, terms);
+            own = solve(machine, terms);
         }
         if (!has_same_files(own)) return;
         for (size_t i = 0; i < shared.packages.size(); ++i) shared.packages[i].fit = own->packages[i].fit;
@@ -388,8 +388,7 @@ private:
 std::vector<MarkerEnvironment> environments_of(const std::vector<Machine>& machines) {
     std::vector<MarkerEnvironment> all;
     all.reserve(machines.size());
-    for (const Machine& machine : machines)
-        all.push_back(marker_environment(machine.host.platform, machine.host.python));
+    for (const Machine& machine : machines) all.push_back(machine.environment());
     return all;
 }
 

@@ -14,6 +14,8 @@ namespace wg {
 struct Machine {
     /// It has a name.
     Host host;
+    /// It is the machine's own, as the project may pin a package to an index on some machines only.
+    Catalog* catalog = nullptr;
     /// What it took before, to be kept where that still runs.
     std::map<std::string, Version> preferences;
     std::optional<Stack> earlier_stack;
@@ -28,6 +30,7 @@ struct Machine {
     std::optional<Part> model;
     bool is_served_by_model = false;
 
+    [[nodiscard]] MarkerEnvironment environment() const { return marker_environment(host.platform, host.python); }
     [[nodiscard]] bool is_refused() const { return resolution.status == Status::refused; }
 };
 
@@ -47,13 +50,6 @@ struct Fleet {
     Strings described;
     /// An earlier `init` made one build's group a default, and plain installs have come to rely on that.
     bool has_default_build = false;
-    /// By the machine's name, as the project may pin a package to an index on some machines only.
-    std::map<std::string, Catalog*> own_catalogs;
-
-    [[nodiscard]] Catalog& catalog_for(const Host& host) const {
-        const auto own = own_catalogs.find(host.name);
-        return own == own_catalogs.end() ? catalog : *own->second;
-    }
 };
 
 std::vector<MarkerEnvironment> environments_of(const std::vector<Machine>& machines);
@@ -73,8 +69,7 @@ using Members = std::vector<size_t>;
 std::vector<Members> fewest_sets(const Members& machines, const std::function<bool(const Members&)>& can_share,
                                  size_t most_questions = 64);
 
-/// What `init` chooses from, by the host's name. Hosts on which the project's pins are the same share a catalog.
-std::map<std::string, Catalog*> machine_catalogs(IndexClient& client, Inquiry& inquiry, const Manifest& manifest,
-                                                 const std::vector<Host>& hosts);
+/// Gives each machine what `init` chooses from. Those on which the project's pins are the same share a catalog.
+void give_catalogs(IndexClient& client, Inquiry& inquiry, const Manifest& manifest, std::vector<Machine>& machines);
 
 }  // namespace wg

@@ -99,8 +99,7 @@ bool install_brings(const Fleet& fleet, const Machine& machine, PartList more, c
         if (std::ranges::count(fleet.build_parts, part, &BuildPart::part) == 0) more.push_back(part);
     }
     if (machine.model) more.push_back(*machine.model);
-    const Demand demand =
-        fleet.demand(fleet.manifest, more, marker_environment(machine.host.platform, machine.host.python));
+    const Demand demand = fleet.demand(fleet.manifest, more, machine.environment());
     return std::ranges::any_of(
         demand.lines, [&](const InputLine& line) { return !line.is_constraint && has(roots, line.requirement.name); });
 }

@@ -54,21 +54,17 @@ IndexRules indexes_besides_channels(const Manifest& manifest, const MarkerEnviro
 
 }  // namespace
 
-std::map<std::string, Catalog*> machine_catalogs(IndexClient& client, Inquiry& inquiry, const Manifest& manifest,
-                                                 const std::vector<Host>& hosts) {
+void give_catalogs(IndexClient& client, Inquiry& inquiry, const Manifest& manifest, std::vector<Machine>& machines) {
     std::map<std::pair<std::map<std::string, std::string>, Strings>, Catalog*> by_pins;
-    std::map<std::string, Catalog*> by_name;
-    for (const Host& host : hosts) {
+    for (Machine& machine : machines) {
         InstallerModel model = manifest.installer;
-        model.rules = indexes_besides_channels(manifest, marker_environment(host.platform, host.python),
-                                               client.setup.facts.packages);
+        model.rules = indexes_besides_channels(manifest, machine.environment(), client.setup.facts.packages);
         Catalog*& catalog = by_pins[{model.rules.pinned, model.rules.find_links}];
         if (catalog == nullptr) catalog = &predict(client, model, inquiry, VendorBuilds::all);
-        by_name[host.name] = catalog;
+        machine.catalog = catalog;
         // The targets choose the builds, and not the channels that the project names.
         inquiry.request.channels.clear();
     }
-    return by_name;
 }
 
 }  // namespace wg

@@ -47,7 +47,7 @@ std::vector<Machine> machines_with_past(TargetFinder& finder, const Manifest& wr
                                              [](const RecordedTarget& target) { return target.host.name; });
         const bool has_part = known != recorded.end() && known->part && has(written.offer.parts, *known->part);
         const PartList selected = written.offer.select(has_part ? PartList{*known->part} : PartList());
-        const MarkerEnvironment environment = marker_environment(machine.host.platform, machine.host.python);
+        const MarkerEnvironment environment = machine.environment();
         machine.earlier_stack =
             known != recorded.end() ? known->stack : stack_named_for(written, selected, environment);
         for (const InputLine& line : demand_of(written, selected, environment).lines) {
@@ -252,7 +252,7 @@ ProjectSetup plan_setup(IndexClient& client, TargetFinder& finder) {
     const Settings& settings = client.setup.settings;
     const Draft draft(client);
     const Manifest& manifest = draft.manifest;
-    const std::vector<Machine> machines = machines_with_past(finder, draft.as_written, draft.recorded);
+    std::vector<Machine> machines = machines_with_past(finder, draft.as_written, draft.recorded);
     std::vector<Host> hosts(machines.size());
     std::ranges::transform(machines, hosts.begin(), &Machine::host);
 
@@ -261,8 +261,7 @@ ProjectSetup plan_setup(IndexClient& client, TargetFinder& finder) {
         return whole_demand(project, selected, environment, client.files, whole.installer.rules);
     };
     // The projects in other folders may name indexes of their own.
-    for (const auto& pin :
-         demand(manifest, {}, marker_environment(hosts.front().platform, hosts.front().python)).pinned) {
+    for (const auto& pin : demand(manifest, {}, machines.front().environment()).pinned) {
         const auto is_own = [&](const PackageSource& source) {
             return source.package == pin.first && source.index == pin.second;
         };
@@ -274,11 +273,9 @@ ProjectSetup plan_setup(IndexClient& client, TargetFinder& finder) {
     Inquiry inquiry(client, with_channels_of(manifest, input), hosts);
     inquiry.input = input;
 
-    const auto catalogs = machine_catalogs(client, inquiry, whole, hosts);
-    Fleet fleet{
-        manifest,        build_parts(manifest, draft.recorded), client.setup.facts, *catalogs.at(hosts.front().name),
-        inquiry.request, settings.flag("match-toolkit"),        machines,           demand};
-    fleet.own_catalogs = catalogs;
+    give_catalogs(client, inquiry, whole, machines);
+    Fleet fleet{manifest,        build_parts(manifest, draft.recorded), client.setup.facts, *machines.front().catalog,
+                inquiry.request, settings.flag("match-toolkit"),        machines,           demand};
     for (const Value& row : draft.plain["tool"]["uv"]["dependency-metadata"].items())
         fleet.described.push_back(normalize_name(row["name"].text()));
     fleet.has_default_build = std::ranges::any_of(draft.recorded, [&](const RecordedTarget& target) {
@@ -313,18 +310,14 @@ std::string uv_project_tables(IndexClient& client, ResolvedInput& resolved, cons
         if (after_last(file, '/') == "pyproject.toml")
             manifest.requires_python = load_manifest(file, client.files).requires_python;
     }
-    const Fleet fleet{manifest,
-                      {},
-                      client.setup.facts,
-                      resolved.inquiry.catalog,
-                      {},
-                      false,
-                      {{.host = resolved.target.hosts().front(), .resolution = resolved.resolution}}};
-    Steering steering = steer(fleet);
-    const std::string tables = uv_tables_text(steering);
+    Catalog& catalog = resolved.inquiry.catalog;
+    const Machine machine{
+        .host = resolved.target.hosts().front(), .catalog = &catalog, .resolution = resolved.resolution};
+    const Steering steering =
+        steer({.manifest = manifest, .facts = client.setup.facts, .catalog = catalog, .machines = {machine}});
     const bool has_source =
         std::ranges::any_of(steering.steers, [](const Steer& steer) { return steer.supply != Supply(); });
-    return comments(header) + tables +
+    return comments(header) + uv_tables_text(steering) +
            (has_source ? "" : comments({"The default index has every build, so no source is needed."}));
 }
 

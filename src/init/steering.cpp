@@ -68,7 +68,7 @@ private:
     void learn_of(const std::string& name, const Machine& machine) {
         const Resolution& resolution = machine.resolution;
         add_roots(result_.roots[name], name, resolution);
-        for (const Source& source : fleet_.catalog_for(machine.host).sources(name)) {
+        for (const Source& source : machine.catalog->sources(name)) {
             if (source.kind == SourceKind::general && explicit_index_of(fleet_.manifest, source.url) == nullptr)
                 result_.usual_pages.try_emplace(name, source.url);
         }
@@ -327,7 +327,7 @@ private:
             platforms_.emplace_back();
             pythons_.push_back(python);
         }
-        result_.steers[at].environments.push_back(marker_environment(host.platform, host.python));
+        result_.steers[at].environments.push_back(machines_[index].environment());
         platforms_[at].push_back(host.platform);
         for (const Platform& platform : known_) {
             if (hold.supply.kind != Supply::Kind::usual && can_borrow(platform, index))
