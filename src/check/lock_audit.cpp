@@ -79,7 +79,7 @@ private:
 Resolution check_lock_is_for(const Lock& lock, const Target& target) {
     Resolution result;
     const auto check_python = [&](const std::string& subject, const std::string& required) {
-        if (allows_python(required, target)) return;
+        if (allows_python(required, target.python().version)) return;
         result.reasons.push_back(fmt::format("{} is for Python {}, and the target has {}", subject, required,
                                              target.python().version.text()));
         add_once(result.suggestions, Fix{"Use a Python that it allows, and name that with --python.", {}});
@@ -180,12 +180,11 @@ Pick pick_of(const Taken& file, OfferingCache& offerings) {
 
 }  // namespace
 
-bool allows_python(const std::string& requires_python, const Target& target) {
+bool allows_python(const std::string& requires_python, const Dotted& version) {
     const auto pythons = SpecifierSet::parse_leniently(requires_python);
-    const Dotted& version = target.python().version;
     if (!pythons || version.size() > 2) return !pythons || pythons->contains(Version::parse(version.text()));
     // A target that is just `3.12` may have any release of that series.
-    constexpr int most_releases = 30;
+    constexpr int most_releases = 40;
     return std::ranges::any_of(std::views::iota(0, most_releases), [&](int patch) {
         return pythons->contains(Version::parse(fmt::format("{}.{}", version.text(), patch)));
     });

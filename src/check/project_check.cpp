@@ -94,10 +94,12 @@ private:
 
     /// What shows that the lock is out of step with the tables; empty if nothing does.
     [[nodiscard]] std::string why_stale(const Lock& lock, const LockFile& file) const {
-        if (!allows_python(lock.requires_python, target_) && manifest_.tool == Tool::uv &&
-            !manifest_.requires_python.empty() && allows_python(manifest_.requires_python, target_))
+        const Dotted& python = target_.python().version;
+        const bool has_python = allows_python(lock.requires_python, python);
+        if (!has_python && manifest_.tool == Tool::uv && !manifest_.requires_python.empty() &&
+            allows_python(manifest_.requires_python, python))
             return "is for other Pythons than the project";
-        if (!lock.covers_platform || !allows_python(lock.requires_python, target_)) return {};
+        if (!lock.covers_platform || !has_python) return {};
         std::set<std::string_view> demanded;
         for (const InputLine& line : install_.demand.lines) {
             if (!line.is_constraint) demanded.insert(line.requirement.name);
@@ -173,7 +175,7 @@ private:
                               .reasons = {"the project is not for " + target_.platform().family()},
                               .suggestions = {{"Add this platform to tool.uv.environments.", {}}}};
         }
-        if (allows_python(manifest_.requires_python, target_)) return std::nullopt;
+        if (allows_python(manifest_.requires_python, target_.python().version)) return std::nullopt;
         return Resolution{.status = Status::refused,
                           .reasons = {fmt::format("the project is for Python {}, and the target has {}",
                                                   manifest_.requires_python, target_.python().version.text())},

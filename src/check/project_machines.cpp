@@ -1,5 +1,6 @@
 #include "base/toml_edit.hpp"
 #include "check/check.hpp"
+#include "check/lock_audit.hpp"
 #include "config/arguments.hpp"
 #include "os/files.hpp"
 
@@ -102,16 +103,7 @@ void use_project_python(const Setup& setup, const Manifest& manifest, Host& host
     const auto pinned =
         named != nullptr || manifest.tool == Tool::poetry ? std::nullopt : Python::parse(trim(before(file, "\n")));
     if (pinned) host.python = *pinned;
-    const auto range = SpecifierSet::parse_leniently(manifest.requires_python);
-    const auto allows = [&](int minor) {
-        const auto has_patch = [&](int patch) {
-            return range->contains(Version::parse(fmt::format("3.{}.{}", minor, patch)));
-        };
-        for (int patch = 0; range && patch < 40; ++patch) {
-            if (has_patch(patch)) return true;
-        }
-        return !range;
-    };
+    const auto allows = [&](int minor) { return allows_python(manifest.requires_python, Dotted(3, minor)); };
     const int own = host.python.version[1];
     if (allows(own)) return;
     for (int step = 1; step < 16 && named == nullptr; ++step) {
