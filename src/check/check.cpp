@@ -347,8 +347,8 @@ Notices doubts_in(const Resolution& resolution) {
 
 Grade CheckResult::grade() const {
     if (trouble) return Grade::unread;
-    if (resolution.status == Status::refused) return is_skipped ? Grade::skipped : Grade::fail;
     if (is_skipped) return Grade::skipped;
+    if (resolution.status == Status::refused) return Grade::fail;
     return doubts_in(resolution).empty() ? Grade::ok : Grade::unsure;
 }
 

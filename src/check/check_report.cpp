@@ -124,7 +124,12 @@ void write_list(TextPage& page, std::span<const CheckResult> results) {
     page.table(rows);
 }
 
-Value recipe_json(const CheckResult& result, Value document) {
+bool is_complete(const CheckResult& result) {
+    return result.grade() != Grade::unsure && result.grade() != Grade::unread;
+}
+
+Value result_json(const CheckResult& result) {
+    Value document = resolution_json(result.resolution, result.hosts).set("input", result.subject);
     Value commands = Value::array();
     for (const RecipeCommand& command : result.commands)
         commands.push(
@@ -137,16 +142,14 @@ Value recipe_json(const CheckResult& result, Value document) {
     }
     if (!result.commands.empty()) document.set("commands", std::move(commands));
     if (!result.ways.empty()) document.set("ways", std::move(ways));
+    document.set("verdict", lower(grade_cell(result.grade()).text));
+    if (!is_complete(result)) document.set("complete", false);
+    if (result.trouble) document.set("reason", result.trouble->what());
+    if (!result.installs.empty()) add_part_names(document, result.chosen).set("installs", installs_json(result));
     return document;
 }
 
 }  // namespace
-
-bool is_complete(const std::vector<CheckResult>& results) {
-    return std::ranges::none_of(results, [](const CheckResult& result) {
-        return result.grade() == Grade::unsure || result.grade() == Grade::unread;
-    });
-}
 
 int check_status(const std::vector<CheckResult>& results, const Settings& settings) {
     if (!std::ranges::all_of(results, &CheckResult::passes)) return 1;
@@ -154,26 +157,17 @@ int check_status(const std::vector<CheckResult>& results, const Settings& settin
         return result.trouble && result.trouble->fault() == Fault::environment;
     };
     if (std::ranges::any_of(results, was_cut_off)) return static_cast<int>(Fault::environment);
-    return settings.flag("strict") && !is_complete(results) ? 1 : 0;
+    return settings.flag("strict") && !std::ranges::all_of(results, is_complete) ? 1 : 0;
 }
 
 Value check_json(const std::vector<CheckResult>& results) {
-    const auto one = [](const CheckResult& result) {
-        Value document = resolution_json(result.resolution, result.hosts).set("input", result.subject);
-        const Grade grade = result.grade();
-        document = recipe_json(result, std::move(document)).set("verdict", lower(grade_cell(grade).text));
-        if (grade == Grade::unsure || grade == Grade::unread) document.set("complete", false);
-        if (result.trouble) document.set("reason", result.trouble->what());
-        if (result.installs.empty()) return document;
-        return add_part_names(document, result.chosen).set("installs", installs_json(result));
-    };
-    Value document = one(*std::ranges::min_element(results, {}, [](const CheckResult& result) {
+    Value document = result_json(*std::ranges::min_element(results, {}, [](const CheckResult& result) {
         return std::tuple(result.passes(), result.grade() != Grade::unsure, result.grade(),
                           result.is_listed && result.resolution.lead.empty());
     }));
-    if (!is_complete(results)) document.set("complete", false);
+    if (!std::ranges::all_of(results, is_complete)) document.set("complete", false);
     Value all = Value::array();
-    for (const CheckResult& result : results) all.push(one(result));
+    for (const CheckResult& result : results) all.push(result_json(result));
     return results.size() > 1 ? document.set("results", all) : document;
 }
 

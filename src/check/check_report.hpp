@@ -5,8 +5,6 @@
 
 namespace wg {
 
-/// Whether none of them is `unsure` or `unread`.
-bool is_complete(const std::vector<CheckResult>& results);
 /// The exit status.
 int check_status(const std::vector<CheckResult>& results, const Settings& settings);
 /// That of the first failure, or else of the first that is unsure, or else of the first result, and with several
