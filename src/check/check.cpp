@@ -34,13 +34,12 @@ bool has_file(const Request& request) {
 
 Resolution check_inquiry(IndexClient& client, TargetFinder& finder, Inquiry& inquiry, const Target& target,
                          const CheckTerms& terms) {
-    const bool wants_repin = terms.wants_repin;
     Resolution audit = judge_request(client, finder, inquiry, target);
     const Request as_asked = inquiry.request;
     inquiry.request.on_mismatch = OnMismatch::rewrite;
     if (audit.status == Status::refused && terms.wants_advice) {
-        suggest_fix(inquiry, target, wants_repin, audit);
-    } else if (wants_repin && audit.notices.contains(codes::predates_python)) {
+        suggest_fix(inquiry, target, terms.wants_repin, audit);
+    } else if (terms.wants_repin && audit.notices.contains(codes::predates_python)) {
         audit.repin = find_repin(inquiry.request, target, *inquiry.seen);
     }
     judge_picked_builds(client, target, inquiry.catalog, as_asked, audit);
@@ -316,12 +315,11 @@ void suggest_fix(Inquiry& inquiry, const Target& target, bool wants_repin, Resol
     const Request& request = inquiry.request;
     try {
         Resolution better = resolve(request, target, *inquiry.seen);
-        const bool is_refused = better.status == Status::refused;
-        if (!is_refused && (wants_repin || has_file(request)))
-            better.repin = find_repin(request, target, *inquiry.seen);
-        if (!is_refused)
+        if (better.status != Status::refused) {
+            if (wants_repin || has_file(request)) better.repin = find_repin(request, target, *inquiry.seen);
             better.suggestions = {better.repin ? as_advice(*better.repin)
                                                : install_instead(better, inquiry.input.options)};
+        }
         audit.suggestions = std::move(better.suggestions);
         audit.repin = std::move(better.repin);
     } catch (const Error&) {

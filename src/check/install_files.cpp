@@ -11,12 +11,8 @@ using recipe::Format;
 
 constexpr size_t most_install_files = 40;
 
-Views name_parts(std::string_view name) {
-    return words(name, "-_./");
-}
-
 bool has_part(const std::string& name, std::initializer_list<std::string_view> parts) {
-    return std::ranges::any_of(name_parts(name), [&](std::string_view part) { return is_one_of(part, parts); });
+    return std::ranges::any_of(words(name, "-_./"), [&](std::string_view part) { return is_one_of(part, parts); });
 }
 
 bool mentions(const std::string& path, std::initializer_list<std::string_view> marks) {

@@ -67,20 +67,17 @@ private:
         ask_for_channels(install_.installer.rules, facts_, request);
         if (!file) return judge_tables(inquiry);
         Lock lock = file->read(environment_, selected_);
-        if (manifest_.tool == Tool::poetry && needs_solving(lock)) return judge_with_preferences(inquiry, lock);
-        const std::string fault = use == LockUse::frozen ? "" : why_stale(lock, *file);
+        const bool is_open = manifest_.tool == Tool::poetry && needs_solving(lock);
+        const std::string fault = is_open || use == LockUse::frozen ? "" : why_stale(lock, *file);
         if (use != LockUse::frozen) lock.optional.clear();
-        if (fault.empty()) return audit_lock(lock, request, target_, inquiry.catalog);
-        Resolution result = judge_with_preferences(inquiry, lock);
-        result.notices.warn(codes::stale_lock,
-                            fmt::format("{} {}, so what locking again would take was judged", file->name, fault));
-        return result;
-    }
-
-    Resolution judge_with_preferences(Inquiry& inquiry, const Lock& lock) {
+        if (!is_open && fault.empty()) return audit_lock(lock, request, target_, inquiry.catalog);
         for (const LockedPackage& package : lock.packages)
-            inquiry.request.preferences[package.name] = package.version.without_local();
-        return judge_tables(inquiry);
+            request.preferences[package.name] = package.version.without_local();
+        Resolution result = judge_tables(inquiry);
+        if (!fault.empty())
+            result.notices.warn(codes::stale_lock,
+                                fmt::format("{} {}, so what locking again would take was judged", file->name, fault));
+        return result;
     }
 
     /// Whether Poetry's lock leaves a choice of builds, which Poetry then makes by the tables.
@@ -249,8 +246,7 @@ Resolution judge_project(IndexClient& client, TargetFinder& finder, const Manife
 std::optional<Repin> repin_project(IndexClient& client, TargetFinder& finder, const Manifest& manifest,
                                    const PartList& selected, const Target& target) {
     if (!manifest.is_readable) return std::nullopt;
-    ProjectInstall install = project_install(client, manifest, selected, target);
-    mark_channels(client, install.installer.rules);
+    const ProjectInstall install = project_install(client, manifest, selected, target);
     Input input = project_input(client, finder, manifest);
     append(input.lines, install.demand.lines);
     Inquiry inquiry(client, std::move(input), target.hosts());
