@@ -229,7 +229,7 @@ void Follower::sync_project(const Step& step, const Route& route, Site& site) {
     for (const ResolvedPackage& package : verdict.packages) {
         const Stated stated{
             package.name, Version::try_parse(package.version).value_or(Version()), Stack::find_in(package.build), {}};
-        Held held{pick_of(stated, target), package, step.place, "the project has"};
+        Held held{{pick_of(stated, target), package, step.place}, "the project has"};
         held.step = count_;
         held.is_reviewed = true;
         site.hold(std::move(held));

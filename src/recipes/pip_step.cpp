@@ -329,8 +329,8 @@ void PipStep::fail(Site& site) {
 }
 
 Held PipStep::held_of(const Taking& taking, const std::vector<Taking>& all, const Site& site) {
-    Held held{taking.pick, taking.package, taking.place.empty() ? step_.place : taking.place,
-              "the installer would take"};
+    Held held{taking, "the installer would take"};
+    if (held.place.empty()) held.place = step_.place;
     const auto old = site.packages.find(taking.pick.name);
     if (old != site.packages.end() && is_gpu_package(taking.pick)) {
         held.replaced = old->second;
@@ -344,8 +344,6 @@ Held PipStep::held_of(const Taking& taking, const std::vector<Taking>& all, cons
             held.cause = std::move(cause);
     }
     held.step = terms_.number;
-    held.is_kept = taking.is_kept;
-    held.objections = taking.objections;
     held.metadata = [this, link = taking.package.link, source = taking.package.source] {
         return source == SourceKind::known_files ? Metadata() : inquiry_->seen->metadata(link);
     };
@@ -404,7 +402,6 @@ void PipStep::add_doubts(const std::vector<Taking>& all, Site& site) const {
 }
 
 void PipStep::apply(IndexClient& outer, Site& site) {
-    site.is_used = true;
     try {
         read(outer, site);
         offer_installed(site);

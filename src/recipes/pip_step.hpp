@@ -1,6 +1,5 @@
 #pragma once
 
-#include "explain/audit.hpp"
 #include "installers/uv/pip_input.hpp"
 #include "recipes/site.hpp"
 #include "recipes/steps.hpp"

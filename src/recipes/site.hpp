@@ -1,11 +1,10 @@
 // What a recipe has made of one environment, at one point on one way through it.
 #pragma once
 
+#include "explain/audit.hpp"
 #include "installers/conda_spec.hpp"
 #include "installers/installed_catalog.hpp"
 #include "installers/requests.hpp"
-#include "judge/environment.hpp"
-#include "resolve/resolution.hpp"
 
 namespace wg::recipe {
 
@@ -19,11 +18,9 @@ struct Doubt {
     friend bool operator==(const Doubt&, const Doubt&) = default;
 };
 
-struct Held {
-    Pick pick;
-    ResolvedPackage package;
-    /// Of the line that brought it, and the start of a sentence on how: `conda would take`.
-    std::string place;
+/// A package that is there. Its place is that of the line that brought it.
+struct Held : Taking {
+    /// The start of a sentence on how it came: `conda would take`.
     std::string lead_in;
     /// Why a step that does not name it took it; empty if the place tells.
     std::string cause;
@@ -31,11 +28,8 @@ struct Held {
     std::shared_ptr<const Held> replaced;
     /// A later step has a higher one.
     size_t step = 0;
-    /// The user asked for this build.
-    bool is_kept = false;
     /// It is a project's, and has been reviewed with its lock.
     bool is_reviewed = false;
-    Findings objections;
     std::function<Metadata()> metadata = [] { return Metadata(); };
     /// The installer's problem and its target, for advice. Null where no pip or uv took it.
     Inquiry* inquiry = nullptr;
