@@ -72,11 +72,11 @@ CheckResult check_recipe(IndexClient& client, TargetFinder& finder, const std::s
             continue;
         for (Host& host : hosts) use_project_python(client.setup, load_manifest(file, client.files), host);
     }
-    recipe::RecipeTerms own{
-        {Dotted::parse(terms.python), recipe.is_manual || format == recipe::Format::notebook, judge_sync}};
-    if (!own.following.python && !terms.is_in_folder && format == recipe::Format::conda &&
+    recipe::RecipeTerms own{Dotted::parse(terms.python), recipe.is_manual || format == recipe::Format::notebook,
+                            judge_sync};
+    if (!own.python && !terms.is_in_folder && format == recipe::Format::conda &&
         client.setup.settings.find("python") != nullptr)
-        own.following.python = hosts.front().python.version;
+        own.python = hosts.front().python.version;
     if (terms.wants_advice) {
         own.advise = [&](Inquiry& inquiry, const Target& target, Resolution& refusal) {
             suggest_fix(inquiry, target, terms.wants_repin, refusal);

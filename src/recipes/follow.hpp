@@ -30,21 +30,22 @@ struct Route {
 
 using Routes = std::vector<Route>;
 
-/// The verdict on a project's own install, with the settings of that step.
-using ProjectJudge = std::function<Resolution(StepClient& step, const ProjectSync& sync, const Target& target)>;
+struct RecipeTerms {
+    /// A series to take in the place of any that the recipe names.
+    std::optional<Dotted> python;
+    /// Its commands may be examples, so one that cannot be read is no bad input.
+    bool is_lenient = false;
+    /// The verdict on a project's own install, with the settings of that step.
+    std::function<Resolution(StepClient& step, const ProjectSync& sync, const Target& target)> judge_project;
+    /// Adds to a refusal what would run in the place of that problem's request. Not set where no advice is wanted.
+    std::function<void(Inquiry&, const Target&, Resolution&)> advise;
+};
 
 /// Predicts what steps do on some hosts. The routes refer to it, so it must outlive them.
 class Follower {
 public:
-    struct Terms {
-        /// A series to take in the place of any that the recipe names.
-        std::optional<Dotted> python;
-        bool is_lenient = false;
-        ProjectJudge judge_project;
-    };
-
-    Follower(IndexClient& client, std::vector<Host> hosts, Terms terms)
-        : client_(client), hosts_(std::move(hosts)), terms_(std::move(terms)) {}
+    Follower(IndexClient& client, std::vector<Host> hosts, const RecipeTerms& terms)
+        : client_(client), hosts_(std::move(hosts)), terms_(terms) {}
 
     /// Routes that end with the same GPU builds count as one.
     Routes follow(const Steps& steps);
@@ -68,7 +69,7 @@ private:
 
     IndexClient& client_;
     std::vector<Host> hosts_;
-    Terms terms_;
+    const RecipeTerms& terms_;
     std::map<std::string, std::unique_ptr<const Target>> targets_;
     std::deque<InstalledPicks> installed_;
     std::deque<PipStep> pip_steps_;

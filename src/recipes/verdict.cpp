@@ -169,7 +169,7 @@ private:
 class RecipeJudge {
 public:
     RecipeJudge(IndexClient& client, TargetFinder& finder, std::vector<Host> hosts, const RecipeTerms& terms)
-        : client_(client), finder_(finder), terms_(terms), follower_(client, std::move(hosts), terms.following) {}
+        : client_(client), finder_(finder), terms_(terms), follower_(client, std::move(hosts), terms) {}
 
     RecipeVerdict judge(const Recipe& recipe) {
         std::vector<Outcome> outcomes;

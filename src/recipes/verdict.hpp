@@ -19,12 +19,6 @@ struct RecipeVerdict {
     std::vector<JudgedWay> ways;
 };
 
-struct RecipeTerms {
-    Follower::Terms following;
-    /// Adds to a refusal what would run in the place of that problem's request. Not set where no advice is wanted.
-    std::function<void(Inquiry&, const Target&, Resolution&)> advise;
-};
-
 /// Empty if it has none.
 std::string place_of_failure(const Resolution& refusal);
 /// Its first reason in one sentence, without that place.
