@@ -125,7 +125,7 @@ std::string Reading::read(const std::string& path, size_t most_megabytes) {
     if (file_size(path) > most_megabytes << 20)
         throw bad_input(fmt::format("it is larger than the {} MB that are read of such a file", most_megabytes))
             .at(name);
-    used_files.insert(absolute_path(path));
+    recipe.used_files.insert(absolute_path(path));
     const std::string bytes = files.read(path);
     std::string text = at_place(name, [&] { return decode_text(bytes); });
     if (const size_t at = text.find('\0'); at != std::string::npos)

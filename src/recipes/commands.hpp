@@ -1,8 +1,6 @@
 // What the programs that a recipe calls do to its environments.
 #pragma once
 
-#include <set>
-
 #include "facts/facts.hpp"
 #include "recipes/file_map.hpp"
 #include "recipes/shell_words.hpp"
@@ -20,10 +18,8 @@ struct Reading {
     const Variables& variables;
     /// The absolute folder of the project.
     std::string root;
-    Notices notices;
-    /// The absolute paths of the files that it reads.
-    std::set<std::string> used_files;
-    std::set<std::string> partial_files;
+    /// What has been found so far.
+    Recipe recipe;
     WorkBudget budget;
     size_t blocks = 0;
     size_t installs = 0;

@@ -39,7 +39,7 @@ public:
 
     /// Unless the environment is `named`, the file names it.
     void read_conda_file(const std::string& path, const std::optional<std::string>& named, bool creates) {
-        reading_.used_files.insert(absolute_path(path));
+        reading_.recipe.used_files.insert(absolute_path(path));
         const std::string file = short_path(absolute_path(path));
         CondaEnvironment environment = load_conda_environment(file, reading_.files);
         const std::string name = named.value_or(environment.name == "base" ? "" : "envs/" + environment.name);
@@ -94,11 +94,11 @@ private:
         if (option == "find-links") return workplace_.files.folder_at(path);
         std::string found = workplace_.files.file_at(path);
         if (!option.empty() && option != "editable") {
-            if (!found.empty()) reading_.used_files.insert(found);
+            if (!found.empty()) reading_.recipe.used_files.insert(found);
             return found;
         }
         if (!is_archive_name(found)) found = workplace_.files.project_at(path);
-        if (is_directory(found)) reading_.used_files.insert({found + "/pyproject.toml", found + "/setup.py"});
+        if (is_directory(found)) reading_.recipe.used_files.insert({found + "/pyproject.toml", found + "/setup.py"});
         return found.empty() ? "" : found + value.substr(before(value, "[").size());
     }
 
@@ -125,7 +125,7 @@ private:
                 own = {found};
                 if (!piece.option.empty() && piece.words.front().starts_with('-')) own = {"--" + piece.option, found};
                 if (piece.option == "requirement" && line.values("requirement").size() > 1)
-                    reading_.partial_files.insert(found);
+                    reading_.recipe.partial_files.insert(found);
                 if (found.empty()) install.missing.emplace_back(piece.option, spelled(piece.value));
                 if (found.empty()) continue;
             }
@@ -154,13 +154,14 @@ private:
             return add_unknown("what pip is to do is not known");
         if (!line.installs() || line.dry_run || line.has_option("dry-run")) return false;
         if (!command_.cut_requirement.empty()) {
-            reading_.notices.add({codes::unquoted_range,
-                                  fmt::format("{}: the shell takes {} for a redirection, so pip never sees it. Put the "
-                                              "requirement in quotes",
-                                              command_.place(), command_.cut_requirement),
-                                  Severity::warning,
-                                  {},
-                                  command_.place()});
+            reading_.recipe.notices.add(
+                {codes::unquoted_range,
+                 fmt::format("{}: the shell takes {} for a redirection, so pip never sees it. Put the "
+                             "requirement in quotes",
+                             command_.place(), command_.cut_requirement),
+                 Severity::warning,
+                 {},
+                 command_.place()});
         }
         return add(placed(line, from), environments_for(line));
     }
@@ -212,7 +213,7 @@ private:
         if (folder.empty() || !exists(folder + "/pyproject.toml") || !std::ranges::all_of(all_, is_known))
             return add_unknown(folder.empty() ? "its pyproject.toml is not among the project's files"
                                               : "a part of the command is known only at run time");
-        reading_.used_files.insert(folder + "/pyproject.toml");
+        reading_.recipe.used_files.insert(folder + "/pyproject.toml");
         ProjectSync sync{
             short_path(folder + "/pyproject.toml"), tool, {}, parsed.has_option({"--all-extras"}), settings()};
         for (const auto& [option, value] : parsed.options) {

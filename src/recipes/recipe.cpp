@@ -89,7 +89,8 @@ Recipe read_recipe(const std::string& path, const std::string& root, const std::
     const ImageTerms terms{build_arguments(setup), machine};
     const Format format = format_of(path);
     Workplace workplace = this_machine(path, terms.arguments, reading);
-    Recipe recipe{.is_manual = format == Format::manual};
+    Recipe& recipe = reading.recipe;
+    recipe.is_manual = format == Format::manual;
     reading.is_manual = reading.takes_first_clone = format == Format::manual || format == Format::notebook;
     Steps steps;
     if (format == Format::dockerfile) steps = read_dockerfile(path, terms, reading);
@@ -103,10 +104,7 @@ Recipe read_recipe(const std::string& path, const std::string& root, const std::
     }
     if (format == Format::manual) recipe.ways = read_manual(path, workplace, reading);
     if (recipe.ways.empty()) recipe.ways.emplace_back(path, std::move(steps));
-    recipe.notices = std::move(reading.notices);
-    recipe.used_files = std::move(reading.used_files);
-    recipe.partial_files = std::move(reading.partial_files);
-    return recipe;
+    return std::move(recipe);
 }
 
 Recipe recipe_of_setup_script(const std::string& path) {
