@@ -1,43 +1,36 @@
 // https://apptainer.org/docs/user/main/definition_files.html
-#include "base/quoting.hpp"
 #include "recipes/image_build.hpp"
 
 namespace wg::recipe {
 namespace {
 
-struct DefinitionLine {
-    std::string text;
-    size_t number;
-};
-
-/// One stage.
+/// One stage. Each word is a whole line.
 struct Definition {
     /// By the key in lower case.
-    std::map<std::string, DefinitionLine> header;
-    /// Each has its heading first.
-    std::vector<std::vector<DefinitionLine>> sections;
-
-    [[nodiscard]] std::string operator[](const std::string& key) const {
-        return header.contains(key) ? header.at(key).text : "";
-    }
+    std::map<std::string, Word> header;
+    /// By their names in lower case. Each has its heading first.
+    std::map<std::string, std::vector<Words>> sections;
 };
 
 std::vector<Definition> split_stages(const std::string& path, std::string_view text) {
     std::vector<Definition> stages;
+    Words* section = nullptr;
     size_t number = 0;
     for (const std::string_view raw : lines(text)) {
-        const DefinitionLine line{std::string(raw), ++number};
+        ++number;
         const std::string_view plain = trim(raw);
         const std::string key = lower(trim(before(plain, ":")));
-        if (key == "bootstrap" && contains(plain, ":")) stages.emplace_back();
-        const bool is_in_section = !stages.empty() && !stages.back().sections.empty();
-        if (!is_in_section && (plain.empty() || plain.starts_with('#'))) continue;
+        if (key == "bootstrap" && contains(plain, ":")) {
+            stages.emplace_back();
+            section = nullptr;
+        }
+        if (section == nullptr && (plain.empty() || plain.starts_with('#'))) continue;
         if (stages.empty())
             throw bad_input("an Apptainer definition starts with `Bootstrap:`").at(fmt::format("{}:{}", path, number));
-        if (plain.size() > 1 && plain.front() == '%' && is_letter(plain[1])) {
-            stages.back().sections.push_back({line});
-        } else if (is_in_section) {
-            stages.back().sections.back().push_back(line);
+        if (plain.size() > 1 && plain.front() == '%' && is_letter(plain[1]))
+            section = &stages.back().sections[lower(words(raw).front())].emplace_back();
+        if (section != nullptr) {
+            section->push_back({std::string(raw), number});
         } else {
             stages.back().header[key] = {std::string(trim(before(after(plain, ":"), "#"))), number};
         }
@@ -52,31 +45,23 @@ public:
         : path_(path), arguments_(terms.arguments), reading_(reading), build_(path, reading) {}
 
     Steps read() {
-        for (const Definition& stage : split_stages(path_, reading_.read(path_))) {
-            for_sections(stage, "%arguments", &DefinitionReader::read_arguments);
-            const std::string image = filled(stage["from"]);
-            const bool is_image = is_one_of(lower(stage["bootstrap"]), {"docker", "docker-daemon"});
-            const size_t line = stage.header.at(stage.header.contains("from") ? "from" : "bootstrap").number;
-            const std::string registry = stage["registry"].empty() ? "" : stage["registry"] + "/";
-            build_.begin(fmt::format("{}:{}", path_, line), stage["stage"],
-                         {is_image ? registry + image : fmt::format("{}://{}", stage["bootstrap"], image), false});
+        for (auto& [header, sections] : split_stages(path_, reading_.read(path_))) {
+            for (const Words& section : sections["%arguments"]) read_arguments(section);
+            const size_t line = header.at(header.contains("from") ? "from" : "bootstrap").line;
+            const std::string image = filled(header["from"].text);
+            const std::string& bootstrap = header["bootstrap"].text;
+            const bool is_image = is_one_of(lower(bootstrap), {"docker", "docker-daemon"});
+            const std::string registry = header["registry"].text.empty() ? "" : header["registry"].text + "/";
+            build_.begin(fmt::format("{}:{}", path_, line), header["stage"].text,
+                         {is_image ? registry + image : fmt::format("{}://{}", bootstrap, image), false});
             // The files come first, wherever their section stands.
-            for_sections(stage, "%files", &DefinitionReader::read_files);
-            for_sections(stage, "%post", &DefinitionReader::read_post);
+            for (const Words& section : sections["%files"]) read_files(section);
+            for (const Words& section : sections["%post"]) read_post(section);
         }
         return *build_.stage().steps;
     }
 
 private:
-    using Section = std::vector<DefinitionLine>;
-
-    void for_sections(const Definition& stage, std::string_view name,
-                      void (DefinitionReader::*reader)(const Section&)) {
-        for (const Section& section : stage.sections) {
-            if (lower(words(section.front().text).front()) == name) (this->*reader)(section);
-        }
-    }
-
     /// With the value of each `{{ NAME }}`.
     std::string filled(std::string_view text) {
         std::string result;
@@ -89,8 +74,8 @@ private:
         return result.append(text);
     }
 
-    void read_arguments(const Section& section) {
-        for (const DefinitionLine& line : section) {
+    void read_arguments(const Words& section) {
+        for (const Word& line : section) {
             const std::string name(trim(before(line.text, "=")));
             std::string value(trim(after(line.text, "=")));
             std::erase(value, '"');
@@ -98,13 +83,13 @@ private:
         }
     }
 
-    void read_files(const Section& section) {
+    void read_files(const Words& section) {
         const Views heading = words(section.front().text);
         const std::string origin(heading.size() > 2 && heading[1] == "from" ? heading[2] : "");
         for (size_t i = 1; i < section.size(); ++i) {
             const Strings paths = to_strings(words(before(filled(section[i].text), "#")));
             if (paths.empty()) continue;
-            const std::string place = fmt::format("{}:{}", path_, section[i].number);
+            const std::string place = fmt::format("{}:{}", path_, section[i].line);
             const std::string to = path_from("/", paths.back());
             build_.copy(place, {paths.front()}, to, origin);
             // As with `cp`, a folder goes into one that exists.
@@ -114,9 +99,9 @@ private:
         }
     }
 
-    void read_post(const Section& section) {
+    void read_post(const Words& section) {
         ShellText code(path_);
-        for (size_t i = 1; i < section.size(); ++i) code.add(filled(section[i].text) + "\n", section[i].number);
+        for (size_t i = 1; i < section.size(); ++i) code.add(filled(section[i].text) + "\n", section[i].line);
         build_.stage().workplace.variables.set("PWD", {"/"});
         build_.shell().run_apart(std::move(code), {});
     }
