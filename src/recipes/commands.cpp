@@ -93,8 +93,7 @@ void read_module_command(const Command& command, Workplace& workplace, Steps& st
     const std::string verb = has_verb ? names.front() : "load";
     if (has_verb) names.erase(names.begin());
     const bool purges = is_one_of(verb, {"purge", "reset", "restore"});
-    const auto* old = workplace.variables.find("LOADEDMODULES");
-    Strings loaded = purges || old == nullptr ? Strings() : old->values;
+    Strings loaded = purges ? Strings() : workplace.variables.values("LOADEDMODULES");
     for (const std::string& name : purges ? Strings() : names) {
         // Lmod keeps one version of a name.
         std::erase_if(loaded, [&](const std::string& other) { return before(other, "/") == before(name, "/"); });
@@ -224,7 +223,7 @@ bool read_command(const Command& command, Workplace& workplace, Reading& reading
 void change_folder(std::string_view program, const std::string& folder, Workplace& workplace) {
     ShellVariables& variables = workplace.variables;
     const std::string here = variables.text("PWD");
-    Strings stack = variables.find("DIRSTACK") == nullptr ? Strings() : variables.find("DIRSTACK")->values;
+    Strings stack = variables.values("DIRSTACK");
     std::string next = folder == "-" ? variables.text("OLDPWD") : workplace.path(folder);
     if (program == "pushd" && stack.size() < deepest_nesting) stack.push_back(here);
     if (program == "popd") {

@@ -162,8 +162,7 @@ private:
         for (size_t i = 0; i < count; ++i) {
             const std::string word = filled(instruction.text).at(i);
             const std::string name(before(word, "="));
-            const auto* global = global_.variables.find(name);
-            Strings values = global == nullptr ? Strings() : global->values;
+            Strings values = global_.variables.values(name);
             if (contains(word, "=")) values = {std::string(after(word, "="))};
             if (terms_.arguments.is_set(name)) values = {terms_.arguments[name]};
             if (values.empty() && variables.find(name) != nullptr) continue;

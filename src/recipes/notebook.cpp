@@ -119,9 +119,7 @@ private:
     void run(ShellText code, bool stays, bool is_conditional) {
         Steps own;
         const std::string place = code.place_at(code.text());
-        try {
-            parse_shell(code);
-        } catch (const Error& error) {
+        if (!is_shell_code(code)) {
             if (contains(code.text(), "install"))
                 steps_.push_back({place, Unknown{"the shell would not take this line"}});
             return;

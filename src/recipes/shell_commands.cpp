@@ -26,11 +26,6 @@ bool is_harmless_script(std::string_view text) {
     return std::ranges::any_of(words(marks), [&](std::string_view mark) { return contains(name, mark); });
 }
 
-/// A word that is run as code. Its lines are the word's own only if it was written out.
-ShellText code_in(const Command& command, const Word& word) {
-    return {command.file, word.text, word.line};
-}
-
 }  // namespace
 
 void Shell::assign(const Syntax& assignment, bool exports) {
@@ -58,8 +53,7 @@ void Shell::declare(const Syntax& simple, const Strings& words) {
         function != blocks_.rend() && !is_one_of(words.front(), {"export", "readonly"}) && !has(words, "-g");
     const bool exports = words.front() == "export" || has(words, "-x");
     const auto hide = [&](const std::string& name) {
-        const auto* outer = variables_.find(name);
-        if (is_local) function->hidden.try_emplace(name, outer == nullptr ? std::nullopt : std::optional(*outer));
+        if (is_local) function->hidden.try_emplace(name, variables_.copy_of(name));
     };
     for (const std::string& word : words | std::views::drop(1)) {
         const std::string name(before(word, "="));
@@ -114,8 +108,7 @@ Truth Shell::run_simple(const Syntax& simple) {
     for (const Syntax& part : simple.parts) {
         if (part.kind != Syntax::Kind::assignment) continue;
         const std::string name(part.parts.front().text);
-        const auto* old = variables_.find(name);
-        if (!command.words.empty()) outer.try_emplace(name, old == nullptr ? std::nullopt : std::optional(*old));
+        if (!command.words.empty()) outer.try_emplace(name, variables_.copy_of(name));
         assign(part, !command.words.empty());
     }
     if (command.words.empty())
@@ -134,8 +127,7 @@ Truth Shell::unknown(const Command& command, const std::string& why) {
 }
 
 Truth Shell::call(const Command& command, const Work& body, size_t first_argument) {
-    const auto* old = variables_.find("@");
-    const auto outer = old == nullptr ? std::nullopt : std::optional(*old);
+    const auto outer = variables_.copy_of("@");
     variables_.set("@", command.texts(first_argument));
     const Truth truth = body();
     variables_.put("@", outer);
@@ -196,7 +188,10 @@ Truth Shell::run_shell(const Command& command) {
     }
     return in_process([&] {
         if (is_login_shell(command)) run_script({command.file, workplace_.profile, command.words.front().line});
-        const Work body = [&] { return run_script(code.line == 0 ? *command.document : code_in(command, code)); };
+        // A word's lines are the code's own only if it was written out.
+        const Work body = [&] {
+            return run_script(code.line == 0 ? *command.document : ShellText(command.file, code.text, code.line));
+        };
         return call(command, body, at + 2);
     });
 }
@@ -282,8 +277,8 @@ std::optional<Truth> Shell::run_builtin(const Command& command) {
     if (program == "exit" || program == "return") return run_exit(program, arguments);
     if (is_one_of(program, {"source", "."}) && !arguments.empty()) return run_file(command, 1, true);
     if (program != "eval") return run_variable_builtin(command);
-    const Word code{join(arguments, " "), command.words.front().line};
-    if (!code.text.starts_with(unknown_mark)) return run_script(code_in(command, code));
+    const std::string code = join(arguments, " ");
+    if (!code.starts_with(unknown_mark)) return run_script({command.file, code, command.words.front().line});
     // Such a line nearly always sets up a tool for the shell.
     return contains(command.spelling, "$(") || contains(command.spelling, "`")
                ? Truth::likely

@@ -41,6 +41,9 @@ public:
 
     /// Null for one of the caller's.
     [[nodiscard]] const Variable* find(std::string_view name) const;
+    [[nodiscard]] std::optional<Variable> copy_of(const std::string& name) const;
+    /// These are empty for one of the caller's.
+    [[nodiscard]] Strings values(const std::string& name) const { return copy_of(name).value_or(Variable()).values; }
     [[nodiscard]] std::string text(std::string_view name) const;
     [[nodiscard]] Variables exported() const;
 
@@ -57,8 +60,6 @@ public:
     void merge(const std::vector<Changes>& ways);
 
 private:
-    [[nodiscard]] std::optional<Variable> copy_of(const std::string& name) const;
-
     std::map<std::string, Variable, std::less<>> values_;
     /// The earlier value of each that was changed.
     std::vector<std::pair<std::string, std::optional<Variable>>> journal_;
