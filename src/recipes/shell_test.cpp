@@ -23,57 +23,38 @@ Truth compare_numbers(const std::string& left, std::string_view sign, const std:
     return truth_of(sign == "-ne" || sign[1] == (*a < *b ? 'l' : 'g'));
 }
 
-class Tester {
-public:
-    using Terms = std::span<const std::string>;
+using TestTerms = std::span<const std::string>;
 
-    Tester(bool has_patterns, const std::function<bool(const std::string&)>& exists)
-        : has_patterns_(has_patterns), exists_(exists) {}
-
-    [[nodiscard]] Truth any_of(Terms terms) const {
-        if (terms.size() > 3 && has(terms, "(")) return Truth::unknown;
-        return joined(terms, has_patterns_ ? "||" : "-o", Truth::yes, &Tester::all_of);
+/// Of the parts between each two `sign`s, one that is `decisive` decides the whole.
+Truth truth_of_parts(TestTerms terms, std::string_view sign, Truth decisive,
+                     const std::function<Truth(TestTerms)>& part) {
+    Truth whole = negation(decisive);
+    for (auto start = terms.begin();;) {
+        const auto end = std::find(start, terms.end(), sign);
+        const Truth one = part({start, end});
+        if (one == decisive) return one;
+        if (one == Truth::unknown) whole = one;
+        if (end == terms.end()) return whole;
+        start = end + 1;
     }
+}
 
-private:
-    [[nodiscard]] Truth all_of(Terms terms) const {
-        return joined(terms, has_patterns_ ? "&&" : "-a", Truth::no, &Tester::term);
-    }
+Truth compare_terms(const std::string& left, const std::string& sign, const std::string& right, bool has_patterns) {
+    if (!is_one_of(sign, {"=", "==", "!="})) return compare_numbers(left, sign, right);
+    if (!is_known(left) || !is_known(right)) return Truth::unknown;
+    const Truth same = has_patterns ? pattern_matches(right, left) : truth_of(left == right);
+    return sign == "!=" ? negation(same) : same;
+}
 
-    /// One part that is `decisive` decides the whole.
-    [[nodiscard]] Truth joined(Terms terms, std::string_view sign, Truth decisive,
-                               Truth (Tester::*part)(Terms) const) const {
-        Truth whole = negation(decisive);
-        for (auto start = terms.begin();;) {
-            const auto end = std::find(start, terms.end(), sign);
-            const Truth one = (this->*part)({start, end});
-            if (one == decisive) return one;
-            if (one == Truth::unknown) whole = one;
-            if (end == terms.end()) return whole;
-            start = end + 1;
-        }
-    }
-
-    [[nodiscard]] Truth term(Terms terms) const {
-        if (terms.empty() || terms.size() > 4) return terms.empty() ? Truth::no : Truth::unknown;
-        if (terms.size() == 1) return is_filled(terms[0]);
-        if (terms[0] == "!") return negation(term(terms.subspan(1)));
-        if (terms.size() == 3) return compare(terms[0], terms[1], terms[2]);
-        if (terms.size() == 2 && is_one_of(terms[0], {"-n", "-z"}))
-            return terms[0] == "-n" ? is_filled(terms[1]) : negation(is_filled(terms[1]));
-        return is_one_of(terms[0], {"-f", "-e"}) && exists_(terms[1]) ? Truth::yes : Truth::unknown;
-    }
-
-    [[nodiscard]] Truth compare(const std::string& left, const std::string& sign, const std::string& right) const {
-        if (!is_one_of(sign, {"=", "==", "!="})) return compare_numbers(left, sign, right);
-        if (!is_known(left) || !is_known(right)) return Truth::unknown;
-        const Truth same = has_patterns_ ? pattern_matches(right, left) : truth_of(left == right);
-        return sign == "!=" ? negation(same) : same;
-    }
-
-    bool has_patterns_;
-    const std::function<bool(const std::string&)>& exists_;
-};
+Truth single_test(TestTerms terms, bool has_patterns, const std::function<bool(const std::string&)>& exists) {
+    if (terms.empty() || terms.size() > 4) return terms.empty() ? Truth::no : Truth::unknown;
+    if (terms.size() == 1) return is_filled(terms[0]);
+    if (terms[0] == "!") return negation(single_test(terms.subspan(1), has_patterns, exists));
+    if (terms.size() == 3) return compare_terms(terms[0], terms[1], terms[2], has_patterns);
+    if (terms.size() == 2 && is_one_of(terms[0], {"-n", "-z"}))
+        return terms[0] == "-n" ? is_filled(terms[1]) : negation(is_filled(terms[1]));
+    return is_one_of(terms[0], {"-f", "-e"}) && exists(terms[1]) ? Truth::yes : Truth::unknown;
+}
 
 }  // namespace
 
@@ -90,7 +71,10 @@ Truth pattern_matches(const std::string& pattern, const std::string& text) {
 
 Truth evaluate_test(const Strings& arguments, bool has_patterns,
                     const std::function<bool(const std::string&)>& exists) {
-    return Tester(has_patterns, exists).any_of(arguments);
+    if (arguments.size() > 3 && has(arguments, "(")) return Truth::unknown;
+    const auto one = [&](TestTerms terms) { return single_test(terms, has_patterns, exists); };
+    const auto all = [&](TestTerms terms) { return truth_of_parts(terms, has_patterns ? "&&" : "-a", Truth::no, one); };
+    return truth_of_parts(arguments, has_patterns ? "||" : "-o", Truth::yes, all);
 }
 
 }  // namespace wg::recipe
