@@ -186,15 +186,9 @@ struct Draft {
         }
     }
 
-    /// All that may be missing where the builds are right is what a source build needs.
-    [[nodiscard]] std::vector<FileChange> changes_for_source_builds(const Steering& steering) const {
-        if (steering.source_builds.empty()) return {};
-        std::string edited = at_place(path, [&] { return pyproject_text(text, with_source_builds(plain, steering)); });
-        if (edited == text) return {};
-        return {{path, text, std::move(edited)}};
-    }
-
-    [[nodiscard]] std::vector<FileChange> changes(const Fleet& fleet, const Steering& steering) const {
+    /// All that may be missing where the builds `are_right` is what a source build needs.
+    [[nodiscard]] std::vector<FileChange> changes(const Fleet& fleet, const Steering& steering, bool are_right) const {
+        if (are_right && steering.source_builds.empty()) return {};
         if (manifest.tool == Tool::uv && manifest.name.empty() && steering.choices.size() > 1) {
             throw bad_input("the targets need different builds, and uv lets only a named project's groups conflict",
                             "Give this file a [project] table with a name and a version.")
@@ -206,9 +200,11 @@ struct Draft {
             const std::string old = exists(settings) ? read_file(settings) : "";
             all.push_back({settings, old, at_place(settings, [&] { return poetry_settings_text(old); })});
         }
-        all.push_back({path, text, at_place(path, [&] {
-                           return pyproject_text(text, with_steering(plain, written, fleet, steering));
-                       })});
+        const auto edited = [&] {
+            return pyproject_text(
+                text, are_right ? with_source_builds(plain, steering) : with_steering(plain, written, fleet, steering));
+        };
+        all.push_back({path, text, at_place(path, edited)});
         std::erase_if(all, [](const FileChange& change) { return change.new_text == change.old_text; });
         return all;
     }
@@ -295,7 +291,7 @@ ProjectSetup plan_setup(IndexClient& client, TargetFinder& finder) {
     if (std::ranges::any_of(fleet.machines, &Machine::is_refused)) return result;
     Steering steering = kept ? *kept : steer(fleet);
     add_source_builds(client, fleet, steering);
-    result.changes = kept ? draft.changes_for_source_builds(steering) : draft.changes(fleet, steering);
+    result.changes = draft.changes(fleet, steering, kept.has_value());
     for (size_t i = 0; i < fleet.machines.size(); ++i)
         result.commands.push_back(install_command(result.tool, steering, i));
     result.notices.add(steering.notices);
@@ -315,9 +311,12 @@ std::string uv_project_tables(IndexClient& client, ResolvedInput& resolved, cons
         .host = resolved.target.hosts().front(), .catalog = &catalog, .resolution = resolved.resolution};
     const Steering steering =
         steer({.manifest = manifest, .facts = client.setup.facts, .catalog = catalog, .machines = {machine}});
+    Pyproject project(Value::object());
+    steer_uv(project, steering);
+    project.set({"tool", "by-wheelguard"}, {});
     const bool has_source =
         std::ranges::any_of(steering.steers, [](const Steer& steer) { return steer.supply != Supply(); });
-    return comments(header) + uv_tables_text(steering) +
+    return comments(header) + pyproject_text("", project.document()) +
            (has_source ? "" : comments({"The default index has every build, so no source is needed."}));
 }
 

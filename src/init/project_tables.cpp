@@ -267,13 +267,6 @@ std::string poetry_settings_text(std::string_view text) {
     return edit_toml(text, settings, {"installer"});
 }
 
-std::string uv_tables_text(const Steering& steering) {
-    Pyproject project(Value::object());
-    steer_uv(project, steering);
-    project.set({"tool", "by-wheelguard"}, {});
-    return pyproject_text("", project.document());
-}
-
 Strings install_command(Tool tool, const Steering& steering, size_t machine) {
     Strings command;
     for (const auto& [name, value] : steering.variables[machine]) command.push_back(fmt::format("{}={}", name, value));

@@ -79,9 +79,6 @@ std::string pyproject_text(std::string_view text, const Value& wanted);
 /// as another package needs the one that is steered, and then it installs every build at once.
 std::string poetry_settings_text(std::string_view text);
 
-/// Only uv's tables, for a project that has none.
-std::string uv_tables_text(const Steering& steering);
-
 /// The command that installs the project on the machine at that place in the fleet.
 Strings install_command(Tool tool, const Steering& steering, size_t machine);
 
