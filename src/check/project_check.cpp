@@ -34,18 +34,17 @@ Resolution audit_or_names(const Setup& setup, const Request& request, const Targ
 /// One install of a project on one target.
 class ProjectJudge {
 public:
-    ProjectJudge(IndexClient& client, TargetFinder& finder, Manifest manifest, const PartList& selected,
+    ProjectJudge(IndexClient& client, TargetFinder& finder, const Manifest& manifest, const PartList& selected,
                  const Target& target)
         : client_(client),
           finder_(finder),
-          manifest_(std::move(manifest)),
+          manifest_(manifest),
           selected_(selected),
           target_(target),
           facts_(target.facts().packages),
           environment_(marker_environment(target.platform(), target.python())) {}
 
     Resolution judge(const JudgeOptions& options) {
-        append(manifest_.dependencies, options.added);
         install_ = project_install(client_, manifest_, selected_, target_);
         std::optional<LockFile> file;
         if (options.lock != LockUse::ignored)
@@ -202,7 +201,7 @@ private:
 
     IndexClient& client_;
     TargetFinder& finder_;
-    Manifest manifest_;
+    const Manifest& manifest_;
     const PartList& selected_;
     const Target& target_;
     const PackageFacts& facts_;
@@ -240,7 +239,10 @@ const JudgedInstall& best_install(const std::vector<JudgedInstall>& installs, bo
 
 Resolution judge_project(IndexClient& client, TargetFinder& finder, const Manifest& manifest, const PartList& selected,
                          const Target& target, const JudgeOptions& options) {
-    return ProjectJudge(client, finder, manifest, selected, target).judge(options);
+    if (options.added.empty()) return ProjectJudge(client, finder, manifest, selected, target).judge(options);
+    Manifest wider = manifest;
+    append(wider.dependencies, options.added);
+    return ProjectJudge(client, finder, wider, selected, target).judge(options);
 }
 
 std::optional<Repin> repin_project(IndexClient& client, TargetFinder& finder, const Manifest& manifest,
