@@ -117,8 +117,9 @@ void advise_on_pins(const Installable& input, const PartList& selected, const Ta
 
 Installable installable_project(IndexClient& client, TargetFinder& finder, Manifest manifest, LockUse use) {
     add_rival_parts(client, manifest);
-    const auto judge = [&client, &finder, manifest, use](const PartList& selected, const Target& target) {
-        return judge_project(client, finder, manifest, selected, target, {use});
+    const auto lock = std::make_shared<std::optional<LockFile>>();
+    const auto judge = [&client, &finder, manifest, use, lock](const PartList& selected, const Target& target) {
+        return judge_project(client, finder, manifest, selected, target, {.lock = use, .shared_lock = lock.get()});
     };
     return {manifest.path, manifest.offer, judge,
             manifest.is_script ? "For builds that run, use: wheelguard resolve -r " + shell_quote(manifest.path)

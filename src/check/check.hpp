@@ -117,6 +117,8 @@ struct JudgeOptions {
     std::vector<InputLine> added;
     /// What the install is added to, if it removes nothing.
     const Environment* installed = nullptr;
+    /// Where the installs of one project keep the lock that they share, so that it is parsed once.
+    std::optional<LockFile>* shared_lock = nullptr;
 };
 
 /// Would the pick of the project's own tool run on the target? `manifest` comes from `load_project`, and

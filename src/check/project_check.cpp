@@ -46,8 +46,11 @@ public:
 
     Resolution judge(const JudgeOptions& options) {
         install_ = project_install(client_, manifest_, selected_, target_);
-        std::optional<LockFile> file;
-        if (options.lock != LockUse::ignored)
+        std::optional<LockFile> own_file;
+        // With PDM, each part may have a lock of its own.
+        const bool is_shared = options.shared_lock != nullptr && manifest_.tool != Tool::pdm;
+        std::optional<LockFile>& file = is_shared ? *options.shared_lock : own_file;
+        if (!file && options.lock != LockUse::ignored)
             file = lock_of(manifest_, options.lock == LockUse::frozen ? PartList() : selected_);
         Input input = project_input(client_, finder_, manifest_);
         append(input.lines, install_.demand.lines);
