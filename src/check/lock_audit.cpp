@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "base/error.hpp"
+#include "packaging/filename.hpp"
 #include "resolve/reading.hpp"
 
 namespace wg {
@@ -57,11 +58,16 @@ private:
     /// Poetry gives a file's name but not its URL, so the indexes are searched for it.
     Link located(const Link& link) {
         if (!link.url.empty()) return link;
-        for (const Source& source : CatalogOverlay::sources(owners_.at(link.filename))) {
-            const auto& releases = source.listing->releases();
-            for (uint32_t index = releases.empty() || source.has_channels ? 0 : releases.back().end_file;
-                 index-- > 0;) {
-                if (source.listing->link(index).filename == link.filename) return source.listing->link(index);
+        const std::string& owner = owners_.at(link.filename);
+        const auto name = Filename::parse(link.filename, owner);
+        const auto version = name ? Version::try_parse(name->version) : std::nullopt;
+        const auto is_its = [&](const Listing::Release& release) { return release.version == version; };
+        for (const Source& source : CatalogOverlay::sources(owner)) {
+            const Listing& listing = *source.listing;
+            const auto release = std::ranges::find_if(listing.releases(), is_its);
+            if (source.has_channels || release == listing.releases().end()) continue;
+            for (uint32_t index = release->end_file; index-- > release->first_file;) {
+                if (listing.link(index).filename == link.filename) return listing.link(index);
             }
         }
         throw environment_error(link.filename + " is on none of the indexes, so its build cannot be told");
