@@ -12,6 +12,13 @@ namespace {
 
 using Preferences = std::map<std::string, Version>;
 
+/// A set's answer has notices on all its machines, so they share one copy of it.
+using SharedAnswer = std::shared_ptr<const Resolution>;
+
+SharedAnswer to_share(std::optional<Resolution> answer) {
+    return answer ? std::make_shared<const Resolution>(std::move(*answer)) : nullptr;
+}
+
 /// The fewest installs, found greedily, that have each of the parts and break no conflict.
 std::vector<PartList> installs_covering(const PartList& parts, const Offer& offer) {
     std::vector<PartList> installs;
@@ -89,7 +96,7 @@ private:
         Preferences preferences;
     };
     /// One for each machine of a set.
-    using Answers = std::vector<Resolution>;
+    using Answers = std::vector<SharedAnswer>;
 
     /// Only machines of one kind may share a build.
     [[nodiscard]] std::string kind_of(const Machine& machine) const {
@@ -183,11 +190,10 @@ private:
     }
 
     /// Whether it is as good as `best`, which was chosen freely.
-    [[nodiscard]] bool rivals(const std::optional<Resolution>& answer, const Resolution& best) const {
+    [[nodiscard]] bool rivals(const Resolution& answer, const Resolution& best) const {
         const PackageFacts& facts = fleet_.facts.packages;
-        return answer && runtime_taken(*answer) == runtime_taken(best) &&
-               doubt_in(*answer, facts) <= doubt_in(best, facts) &&
-               (best.notices.contains(codes::gpu_left_out) || !answer->notices.contains(codes::gpu_left_out));
+        return runtime_taken(answer) == runtime_taken(best) && doubt_in(answer, facts) <= doubt_in(best, facts) &&
+               (best.notices.contains(codes::gpu_left_out) || !answer.notices.contains(codes::gpu_left_out));
     }
 
     bool solve_alone(size_t index) {
@@ -201,7 +207,7 @@ private:
             const auto own = is_akin && may_take(*build.stack)
                                  ? solve(machine, {build.part, build.stack, trial.left_out, machine.preferences})
                                  : std::nullopt;
-            trial.is_served_by_model = rivals(own, trial.resolution);
+            trial.is_served_by_model = own && rivals(*own, trial.resolution);
             if (trial.is_served_by_model) trial.resolution = *own;
             if (!modelled || is_better_model(trial, *modelled)) modelled = std::move(trial);
         }
@@ -239,7 +245,6 @@ private:
     /// A set's answer has only the parts that all its machines can have. Each must have its others on that build.
     [[nodiscard]] std::optional<Resolution> with_own_parts(const Machine& machine, const Resolution& shared,
                                                            Terms terms) const {
-        if (terms.left_out.size() == machine.left_out.size()) return shared;
         terms.left_out = machine.left_out;
         terms.stack = Stack::find_in(shared.backend);
         for (const auto& [name, version] : versions_taken(shared)) terms.preferences[name] = version;
@@ -248,27 +253,31 @@ private:
             const ResolvedPackage* same = own->find(package.name);
             return package.build.empty() || (same != nullptr && same->link.filename == package.link.filename);
         };
-        return rivals(own, machine.resolution) && std::ranges::all_of(shared.packages, is_kept) ? own : std::nullopt;
+        return own && rivals(*own, machine.resolution) && std::ranges::all_of(shared.packages, is_kept) ? own
+                                                                                                        : std::nullopt;
     }
 
     /// One build for the whole set, each machine with its own Python, and for none a worse one than it has alone.
     [[nodiscard]] std::optional<Answers> solve_set_as(const Members& set, Terms terms) const {
         std::vector<Host> hosts;
         for (const size_t member : set) hosts.push_back(machines_[member].host);
-        std::map<std::string, std::optional<Resolution>> by_python;
+        std::map<std::string, SharedAnswer> by_python;
         Answers answers;
         for (const size_t member : set) {
-            const Python& python = machines_[member].host.python;
-            for (Host& host : hosts) host.python = python;
-            const auto [slot, is_new] = by_python.try_emplace(python.series());
-            if (is_new) slot->second = solve(machines_[set.front()], terms, hosts);
-            if (!rivals(slot->second, machines_[member].resolution)) return std::nullopt;
-            const std::optional<Resolution> own = with_own_parts(machines_[member], *slot->second, terms);
-            if (!own) return std::nullopt;
-            answers.push_back(*own);
-            if (answers.back().backend != answers.front().backend) return std::nullopt;
-            for (const auto& [name, version] : versions_taken(answers.front())) terms.preferences[name] = version;
-            terms.stack = Stack::find_in(answers.front().backend);
+            const Machine& machine = machines_[member];
+            SharedAnswer& common = by_python[machine.host.python.series()];
+            if (!common) {
+                for (Host& host : hosts) host.python = machine.host.python;
+                common = to_share(solve(machines_[set.front()], terms, hosts));
+            }
+            if (!common || !rivals(*common, machine.resolution)) return std::nullopt;
+            const bool has_own_parts = terms.left_out.size() != machine.left_out.size();
+            const SharedAnswer own = has_own_parts ? to_share(with_own_parts(machine, *common, terms)) : common;
+            if (!own || (!answers.empty() && own->backend != answers.front()->backend)) return std::nullopt;
+            answers.push_back(own);
+            if (answers.size() > 1) continue;
+            for (const auto& [name, version] : versions_taken(*own)) terms.preferences[name] = version;
+            terms.stack = Stack::find_in(own->backend);
         }
         return answers;
     }
@@ -298,8 +307,8 @@ private:
     static std::set<std::string> releases_in(const std::vector<Answers>& all) {
         std::set<std::string> releases;
         for (const Answers& answers : all) {
-            for (const Resolution& answer : answers) {
-                if (!answer.lead.empty()) releases.insert(lead_release(answer));
+            for (const SharedAnswer& answer : answers) {
+                if (!answer->lead.empty()) releases.insert(lead_release(*answer));
             }
         }
         return releases;
@@ -310,12 +319,13 @@ private:
         std::vector<Answers> own;
         own.reserve(sets_.size());
         for (const Members& set : sets_)
-            own.push_back(solve_set(set, {}).value_or(Answers{machines_[set.front()].resolution}));
+            own.push_back(solve_set(set, {}).value_or(Answers{to_share(machines_[set.front()].resolution)}));
         std::map<Version, Preferences, std::greater<>> offers;
         for (const Answers& answers : own) {
-            for (const Resolution& answer : answers) {
-                Preferences versions = versions_taken(answer);
-                if (versions.contains(answer.lead)) offers.try_emplace(versions[answer.lead].without_local(), versions);
+            for (const SharedAnswer& answer : answers) {
+                Preferences versions = versions_taken(*answer);
+                if (versions.contains(answer->lead))
+                    offers.try_emplace(versions[answer->lead].without_local(), versions);
             }
         }
         std::vector<Answers> best = own;
@@ -325,7 +335,7 @@ private:
             for (size_t i = 0; i < sets_.size(); ++i) {
                 auto answers = solve_set(sets_[i], versions);
                 if (answers &&
-                    versions_taken(answers->front())[answers->front().lead].public_key() == release.public_key())
+                    versions_taken(*answers->front())[answers->front()->lead].public_key() == release.public_key())
                     trial[i] = std::move(*answers);
             }
             if (releases_in(trial).size() < releases_in(best).size()) best = std::move(trial);
@@ -356,12 +366,12 @@ private:
         shared.notices = own->notices;
     }
 
-    void adopt(std::vector<Answers> all) {
+    void adopt(const std::vector<Answers>& all) {
         for (size_t i = 0; i < sets_.size(); ++i) {
             for (size_t j = 0; j < sets_[i].size(); ++j) {
                 Machine& machine = machines_[sets_[i][j]];
                 machine.set = i;
-                machine.resolution = std::move(all[i][j]);
+                machine.resolution = *all[i][j];
                 if (sets_[i].size() > 1) judge_alone(machine);
                 for (const Part& part : machine.left_out) {
                     const Resolution refusal = refusal_on(machine, {part});
