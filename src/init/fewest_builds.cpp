@@ -1,6 +1,8 @@
 #include <map>
 
+#include "base/toml_edit.hpp"
 #include "init/fleet.hpp"
+#include "machine/profile.hpp"
 
 namespace wg {
 namespace {
@@ -41,6 +43,19 @@ std::vector<Members> fewest_sets(const Members& machines, const std::function<bo
     SetSearch search{machines, can_share, most_questions, {}, {}, {}};
     search.place(0);
     return search.best;
+}
+
+std::vector<size_t> first_twins(const std::vector<Machine>& machines) {
+    std::map<std::tuple<std::string, bool, std::map<std::string, Version>, std::string>, size_t> places;
+    std::vector<size_t> twins;
+    for (const Machine& machine : machines) {
+        Value profile = write_profile(machine.host);
+        for (const char* key : {"name", "sources"}) set_value_at(profile, {key}, {});
+        const std::tuple key(profile.to_json(), machine.host.is_optional, machine.preferences,
+                             machine.earlier_stack ? machine.earlier_stack->label() : "");
+        twins.push_back(places.try_emplace(key, twins.size()).first->second);
+    }
+    return twins;
 }
 
 }  // namespace wg

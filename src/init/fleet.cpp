@@ -81,9 +81,16 @@ public:
         for (size_t i = 0; i < machines_.size(); ++i) {
             if (solve_alone(i)) kinds[kind_of(machines_[i])].push_back(i);
         }
-        for (const auto& [kind, members] : kinds) {
-            append(sets_, fewest_sets(members, [this](const Members& set) { return solve_set(set, {}).has_value(); }));
-        }
+        const std::vector<size_t> twins = first_twins(machines_);
+        const auto can_share = [&](const Members& set) {
+            // Two twins tell as much as any number would. One does not, as a lone machine may leave a GPU out.
+            Members few;
+            for (const size_t member : set) {
+                if (std::ranges::count(few, twins[member]) < 2) few.push_back(twins[member]);
+            }
+            return solve_set(few, {}).has_value();
+        };
+        for (const auto& [kind, members] : kinds) append(sets_, fewest_sets(members, can_share));
         std::ranges::sort(sets_);
         adopt(agree_on_versions());
     }
@@ -371,7 +378,7 @@ private:
             for (size_t j = 0; j < sets_[i].size(); ++j) {
                 Machine& machine = machines_[sets_[i][j]];
                 machine.set = i;
-                machine.resolution = *all[i][j];
+                machine.resolution = *all[i].at(j);
                 if (sets_[i].size() > 1) judge_alone(machine);
                 for (const Part& part : machine.left_out) {
                     const Resolution refusal = refusal_on(machine, {part});

@@ -69,6 +69,9 @@ using Members = std::vector<size_t>;
 std::vector<Members> fewest_sets(const Members& machines, const std::function<bool(const Members&)>& can_share,
                                  size_t most_questions = 64);
 
+/// For each machine, the place of the first that differs from it only in name.
+std::vector<size_t> first_twins(const std::vector<Machine>& machines);
+
 /// Gives each machine what `init` chooses from. Those on which the project's pins are the same share a catalog.
 void give_catalogs(IndexClient& client, Inquiry& inquiry, const Manifest& manifest, std::vector<Machine>& machines);
 
