@@ -3,9 +3,8 @@
 #include <set>
 
 #include "explain/answer.hpp"
-#include "packaging/filename.hpp"
+#include "init/holds.hpp"
 #include "resolve/solution.hpp"
-#include "resolve/wish.hpp"
 
 namespace wg {
 namespace {
@@ -402,30 +401,8 @@ private:
 
 }  // namespace
 
-std::vector<MarkerEnvironment> environments_of(const std::vector<Machine>& machines) {
-    std::vector<MarkerEnvironment> all;
-    all.reserve(machines.size());
-    for (const Machine& machine : machines) all.push_back(machine.environment());
-    return all;
-}
-
 void choose_builds(Fleet& fleet) {
     FleetPlanner(fleet).plan();
-}
-
-std::optional<Requirement> in_any_build(const Requirement& requirement, const PackageFacts& facts) {
-    if (!stack_asked_by({.requirement = requirement})) return std::nullopt;
-    const bool is_file = !requirement.url.empty();
-    if (is_file && (requirement.url.starts_with("file:") || facts.rule(requirement.name).index.empty()))
-        return std::nullopt;
-    const auto version =
-        is_file ? version_of_wheel_url(requirement.url) : Version::try_parse(requirement.specifiers.pin()->operand());
-    if (!version) return std::nullopt;
-    return Requirement{requirement.name,
-                       requirement.extras,
-                       SpecifierSet::parse("==" + version->without_local().text()),
-                       {},
-                       requirement.marker};
 }
 
 }  // namespace wg

@@ -52,14 +52,9 @@ struct Fleet {
     bool has_default_build = false;
 };
 
-std::vector<MarkerEnvironment> environments_of(const std::vector<Machine>& machines);
-
 /// Fills in the machines: as few builds as will serve, and the same versions where that can be.
 /// A machine that nothing serves gets a refusal.
 void choose_builds(Fleet& fleet);
-
-/// A requirement for the same release in any build, if this one names a build that `init` chooses in its stead.
-std::optional<Requirement> in_any_build(const Requirement& requirement, const PackageFacts& facts);
 
 /// Places in a list of machines, in rising order.
 using Members = std::vector<size_t>;

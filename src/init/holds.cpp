@@ -1,5 +1,8 @@
 #include "init/holds.hpp"
 
+#include "packaging/filename.hpp"
+#include "resolve/wish.hpp"
+
 namespace wg {
 namespace {
 
@@ -181,6 +184,21 @@ PartList parts_for_lead(const Fleet& fleet, const Machine& machine) {
         if (!is_build && !has(machine.left_out, part) && install_brings(fleet, machine, {part}, lead)) return {part};
     }
     return {};
+}
+
+std::optional<Requirement> in_any_build(const Requirement& requirement, const PackageFacts& facts) {
+    if (!stack_asked_by({.requirement = requirement})) return std::nullopt;
+    const bool is_file = !requirement.url.empty();
+    if (is_file && (requirement.url.starts_with("file:") || facts.rule(requirement.name).index.empty()))
+        return std::nullopt;
+    const auto version =
+        is_file ? version_of_wheel_url(requirement.url) : Version::try_parse(requirement.specifiers.pin()->operand());
+    if (!version) return std::nullopt;
+    return Requirement{requirement.name,
+                       requirement.extras,
+                       SpecifierSet::parse("==" + version->without_local().text()),
+                       {},
+                       requirement.marker};
 }
 
 }  // namespace wg

@@ -7,6 +7,8 @@ namespace wg {
 /// For those of the machine's packages of which the tool might take another file.
 Holds holds_of(const Fleet& fleet, const Machine& machine);
 
+/// A requirement for the same release in any build, if this one names a build that `init` chooses in its stead.
+std::optional<Requirement> in_any_build(const Requirement& requirement, const PackageFacts& facts);
 /// None for a range.
 std::optional<Version> pinned_version(std::string_view versions);
 /// Whether `visit` is true of some file of a package whose version is this one, tag and all.
@@ -29,6 +31,8 @@ bool is_optional_on(const Fleet& fleet, const Machine& machine, const std::strin
 PartList parts_for_lead(const Fleet& fleet, const Machine& machine);
 
 // What a project says itself about the platforms that are no target. `init` leaves that as it is.
+
+std::vector<MarkerEnvironment> environments_of(const std::vector<Machine>& machines);
 
 /// Whether it holds in one of the environments. One that asks about extras may.
 bool holds_in_any(const std::optional<Marker>& marker, const std::vector<MarkerEnvironment>& environments);

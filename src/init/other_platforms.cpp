@@ -179,4 +179,11 @@ std::optional<std::string> marker_beside(const std::string& own, const Region& s
     return remains && !overlaps ? own : all_markers({own, outside});
 }
 
+std::vector<MarkerEnvironment> environments_of(const std::vector<Machine>& machines) {
+    std::vector<MarkerEnvironment> all;
+    all.reserve(machines.size());
+    for (const Machine& machine : machines) all.push_back(machine.environment());
+    return all;
+}
+
 }  // namespace wg
