@@ -9,6 +9,7 @@
 #include "base/secrets.hpp"
 #include "base/url.hpp"
 #include "binary/inflate.hpp"
+#include "http/line.hpp"
 #include "http/transfer.hpp"
 #include "os/process.hpp"
 #include "os/terminal.hpp"
@@ -149,6 +150,14 @@ public:
         job.then = std::move(then);
     }
 
+    void open() {
+        if (multi_ != nullptr) return;
+        multi_ = curl().multi_init();
+        curl().multi_setopt(multi_, CURLMOPT_MAXCONNECTS, static_cast<long>(2 * most_transfers));
+    }
+
+    void wake() { curl().multi_wakeup(multi_); }
+
     void cancel(const void* owner) {
         for (Jobs* jobs : {&waiting_, &active_, &arrived_})
             jobs->remove_if([&](const Job& job) { return job.request.owner == owner; });
@@ -156,7 +165,8 @@ public:
 
     /// Does what can be done at once; if that is nothing, waits for the network.
     void step() {
-        if (waiting_.empty() && active_.empty() && arrived_.empty())
+        if (collect_lines()) return;
+        if (waiting_.empty() && active_.empty() && arrived_.empty() && client_.lines_.empty())
             throw std::logic_error("waiting for a request that was never made");
         if (client_.options_.offline) {
             deliver(waiting_, waiting_.begin(),
@@ -170,7 +180,7 @@ public:
         if (finish_reading() || finish_one() || give_up_on_silence()) return;
         int events = 0;
         curl().multi_poll(multi_, nullptr, 0, 1, &events);
-        if (events > 0 || finish_reading()) return;
+        if (events > 0 || finish_reading() || collect_lines()) return;
         if (client_.when_idle_) client_.when_idle_();
         curl().multi_poll(multi_, nullptr, 0, active_.empty() ? 10 : 50, nullptr);
     }
@@ -207,11 +217,10 @@ private:
     };
     using Jobs = std::list<Job>;
 
+    bool collect_lines() { return std::ranges::count_if(client_.lines_, &HttpLine::collect) > 0; }
+
     void start_due_jobs() {
-        if (multi_ == nullptr) {
-            multi_ = curl().multi_init();
-            curl().multi_setopt(multi_, CURLMOPT_MAXCONNECTS, static_cast<long>(2 * most_transfers));
-        }
+        open();
         const Clock::time_point now = Clock::now();
         for (auto next = waiting_.begin(); next != waiting_.end() && active_.size() < most_transfers;) {
             const auto job = next++;
@@ -315,8 +324,7 @@ private:
     bool finish_reading() {
         size_t running = 0;
         for (const Job& job : arrived_) {
-            if (!job.reading->has_started() && running < most_readers)
-                job.reading->start([multi = multi_] { curl().multi_wakeup(multi); });
+            if (!job.reading->has_started() && running < most_readers) job.reading->start([this] { wake(); });
             running += job.reading->is_running() ? 1 : 0;
         }
         const auto job = std::ranges::find_if(
@@ -404,6 +412,20 @@ HttpResponse HttpClient::fetch(HttpRequest request) {
     start(std::move(request), [answer](HttpResponse response) { *answer = std::move(response); });
     wait_until([&] { return answer->has_value(); });
     return std::move(*answer).value_or(HttpResponse());
+}
+
+void HttpClient::attach(HttpLine& line) {
+    loop_->open();
+    lines_.push_back(&line);
+}
+
+void HttpClient::detach(HttpLine& line) {
+    std::erase(lines_, &line);
+    cancel(&line);
+}
+
+void HttpClient::wake() {
+    loop_->wake();
 }
 
 void HttpClient::cancel(const void* owner) {

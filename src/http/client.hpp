@@ -8,6 +8,8 @@
 
 namespace wg {
 
+class HttpLine;
+
 /// Runs many requests at once on reused connections, following redirects and retrying.
 class HttpClient {
 public:
@@ -45,11 +47,18 @@ public:
 private:
     class Loop;
 
+    friend HttpLine;
+    void attach(HttpLine& line);
+    void detach(HttpLine& line);
+    /// The only call that any thread may make.
+    void wake();
+
     NetworkOptions options_;
     Logins logins_{options_};
     std::map<std::string, Strings> ignored_statuses_;
     std::function<void()> before_waiting_;
     std::function<void()> when_idle_;
+    std::vector<HttpLine*> lines_;
     std::unique_ptr<Loop> loop_;
 };
 

@@ -1,5 +1,6 @@
 sources += files(
   'client.cpp',
+  'line.cpp',
   'logins.cpp',
   'message.cpp',
   'transfer.cpp',
