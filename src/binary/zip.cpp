@@ -1,6 +1,6 @@
 #include "binary/zip.hpp"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "base/bytes.hpp"
 #include "base/quoting.hpp"
@@ -88,7 +88,7 @@ MemberStream::MemberStream(ByteSource& source, uint64_t start, const ZipMember& 
 std::string_view MemberStream::next() {
     const std::string_view piece = unpacker_.next();
     size_ += piece.size();
-    if (!piece.empty()) crc_ = crc32_z(crc_, reinterpret_cast<const Bytef*>(piece.data()), piece.size());
+    if (!piece.empty()) crc_ = libdeflate_crc32(crc_, piece.data(), piece.size());
     if (size_ > member_.size || (piece.empty() && (size_ != member_.size || crc_ != member_.crc)))
         throw bad_input(quote(member_.name) + " is damaged: it does not match its size or checksum");
     return piece;

@@ -35,7 +35,7 @@ private:
     const ZipMember& member_;
     Unpacker unpacker_;
     uint64_t size_ = 0;
-    uint64_t crc_ = 0;
+    uint32_t crc_ = 0;
 };
 
 /// A zip or zip64 archive. Every function throws on a damaged one.
