@@ -31,8 +31,8 @@ public:
     virtual void will_read(uint64_t /*offset*/, uint64_t /*length*/) {}
     /// Says that all these are about to be read, so that a remote source can fetch them side by side.
     virtual void will_read_all(const std::vector<ByteRange>& /*ranges*/) {}
-    /// Says that from now on it is read from its start towards its end.
-    virtual void will_read_in_order() {}
+    /// Says that the reader will go on to this range unless it finds what it seeks first.
+    virtual void may_read(uint64_t /*offset*/, uint64_t /*length*/) {}
 
 private:
     virtual std::string read_inside(uint64_t offset, uint64_t length) = 0;

@@ -41,8 +41,12 @@ Unpacker::~Unpacker() {
 }
 
 void Unpacker::refill() {
-    input_ =
-        source_.read(offset_ + done_, std::min(std::clamp(done_ / 4, first_input, largest_input), length_ - done_));
+    const uint64_t left = length_ - done_;
+    const uint64_t length = std::min(std::clamp(done_ / 4, first_input, largest_input), left);
+    // The further it has gone, the further it is likely to go.
+    if (done_ > 0)
+        source_.may_read(offset_ + done_, std::min(length + std::clamp(done_ / 4, first_input, largest_input), left));
+    input_ = source_.read(offset_ + done_, length);
     done_ += input_.size();
 }
 

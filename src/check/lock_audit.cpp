@@ -45,6 +45,9 @@ public:
     const Linkage* linkage(const Link& link, const LinkageWish& wish) override {
         return CatalogOverlay::linkage(located_if_possible(link), wish);
     }
+    void start_looking_inside(const Link& link) override {
+        CatalogOverlay::start_looking_inside(located_if_possible(link));
+    }
     void start_linkage(const Link& link, const LinkageWish& wish) override {
         CatalogOverlay::start_linkage(located_if_possible(link), wish);
     }
@@ -165,12 +168,15 @@ Readings read_locked_wheels(const Lock& lock, const Request& request, const Targ
             catalog.when_described(offering.link(*file.candidate), [] {});
     }
     for (const auto& [name, file] : files) offerings.start_linkage(*file.offering, *file.candidate);
-    for (const auto& [name, file] : files) {
-        try {
-            read_if_due(selector, *file.offering, *file.candidate, true, readings);
-        } catch (const Error&) {
-            readings.files[file.offering->address(*file.candidate)] = nullptr;
-            add_once(readings.gpu_packages, name);
+    // All are begun before any is waited for.
+    for (const auto step : {start_if_due, read_if_due}) {
+        for (const auto& [name, file] : files) {
+            try {
+                step(selector, *file.offering, *file.candidate, true, readings);
+            } catch (const Error&) {
+                readings.files[file.offering->address(*file.candidate)] = nullptr;
+                add_once(readings.gpu_packages, name);
+            }
         }
     }
     readings.is_on = false;

@@ -28,17 +28,26 @@ void note_path(std::string_view path, Contents& contents) {
         add_once(contents.rocblas_targets, target);
 }
 
+bool is_sampled(const ZipMember& member, Depth depth) {
+    return depth == Depth::prefix && member.packed_size > Unpacker::first_input;
+}
+
+bool is_passed_over(const ZipMember& member, Depth depth, const Contents& contents) {
+    const Library library{member.name};
+    return is_sampled(member, depth) && (contents.is_foreign(library) || library.is_for_cpu());
+}
+
 void stream_library(ZipArchive& zip, const ZipMember& member, Depth depth, Contents& contents, Library& library) {
     if (member.size > largest_library)
         throw bad_input(fmt::format("it exceeds the limit of {} GB", largest_library >> 30));
-    const bool sample = depth == Depth::prefix && member.packed_size > Unpacker::first_input;
-    if (sample && (contents.is_foreign(library) || library.is_for_cpu())) {
+    if (is_passed_over(member, depth, contents)) {
         contents.partial = true;
         return;
     }
     Inflated file(zip, member);
     if (is_elf(file)) {
-        StreamedElf streamed = stream_elf(file, sample ? SearchExtent::first_few : SearchExtent::all);
+        StreamedElf streamed =
+            stream_elf(file, is_sampled(member, depth) ? SearchExtent::first_few : SearchExtent::all);
         library.elf = std::move(streamed.facts);
         contents.partial |= !streamed.whole;
     } else {
@@ -95,7 +104,11 @@ void open_wheel_libraries(ByteSource& wheel, Depth depth, Contents& contents) {
     std::erase_if(members, [](const ZipMember& member) { return !is_library_name(member.name); });
     members.shrink_to_fit();
     std::ranges::sort(members, {}, &ZipMember::header_offset);
-    wheel.will_read_in_order();
+    std::vector<ByteRange> starts;
+    for (const ZipMember& member : members) {
+        if (!is_passed_over(member, depth, contents)) starts.push_back(member.start(Unpacker::first_input));
+    }
+    wheel.will_read_all(starts);
     for (const ZipMember& member : members) {
         const auto library = std::ranges::find(contents.libraries, member.name, &Library::path);
         if (library != contents.libraries.end())

@@ -34,7 +34,7 @@ std::vector<Host> hosts_to_serve(const Setup& setup, const PythonLayout& layout,
 uint64_t size_of(HttpClient& http, const Link& link) try {
     if (link.size != 0) return link.size;
     if (url_scheme(link.url) == "file") return file_size(file_url_path(link.url));
-    const auto file = RangeSource::open(http, link.url, false);
+    const auto file = RangeSource::open(std::make_shared<HttpLine>(http), link.url);
     return file ? file->size() : 0;
 } catch (const Error&) {
     return 0;  // The download will say what is wrong.

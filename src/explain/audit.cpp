@@ -127,6 +127,7 @@ public:
     }
     const Contents* contents(const Link& /*link*/) override { return nullptr; }
     const Contents* look_inside(const Link& /*link*/, Depth /*depth*/, bool /*is_asked*/) override { return nullptr; }
+    void start_looking_inside(const Link& /*link*/) override {}
     void when_listed(const std::string& /*name*/, std::function<void()> then) override { then(); }
     void when_described(const Link& /*link*/, std::function<void()> then) override { then(); }
 

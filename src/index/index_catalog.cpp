@@ -178,6 +178,11 @@ const Contents* IndexCatalog::look_inside(const Link& link, Depth depth, bool is
     return found->second ? &*found->second : nullptr;
 }
 
+void IndexCatalog::start_looking_inside(const Link& link) {
+    if (link.url.empty() || readings_.contains({link.url, Depth::prefix})) return;
+    if (auto known = reader_.recall_or_start_prefix(link)) readings_[{link.url, Depth::prefix}] = std::move(known);
+}
+
 Strings IndexCatalog::places(const std::string& name) const {
     Strings urls;
     for (const Layout::Index& index : layout_.indexes) urls.push_back(index.url);

@@ -37,6 +37,7 @@ public:
     }
     const Contents* contents(const Link& link) override;
     const Contents* look_inside(const Link& link, Depth depth, bool is_asked) override;
+    void start_looking_inside(const Link& link) override;
     const Linkage* linkage(const Link& link, const LinkageWish& wish) override {
         return is_in_reach(link) ? linkages_.linkage(link, wish) : nullptr;
     }

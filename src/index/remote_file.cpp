@@ -7,25 +7,23 @@ namespace {
 
 /// Where a server ignores Range, a file this small is simply taken whole.
 constexpr uint64_t small_file = 2 << 20;
-constexpr uint64_t least_range = 32 << 10;
 constexpr int most_rounds = 64;
 constexpr size_t most_at_once = 24;
 
-/// Makes one of those that lie no further apart than `distance`. They are sorted.
-std::vector<ByteRange> joined(const std::vector<ByteRange>& ranges, uint64_t distance) {
-    std::vector<ByteRange> result = {ranges.front()};
+}  // namespace
+
+std::vector<ByteRange> joined_ranges(std::vector<ByteRange> ranges, uint64_t distance) {
+    std::ranges::sort(ranges, {}, &ByteRange::offset);
+    std::vector<ByteRange> result;
     for (const ByteRange& range : ranges) {
-        ByteRange& last = result.back();
-        if (range.offset > last.offset + last.length + distance) {
+        if (result.empty() || range.offset > result.back().offset + result.back().length + distance) {
             result.push_back(range);
         } else {
-            last.length = std::max(last.length, range.offset + range.length - last.offset);
+            result.back().length = std::max(result.back().length, range.offset + range.length - result.back().offset);
         }
     }
     return result;
 }
-
-}  // namespace
 
 bool rejects_ranges(const HttpResponse& response) {
     return response.failure.empty() && has(std::array{400L, 405L, 416L, 501L}, response.status);
@@ -67,9 +65,9 @@ void RemoteFile::will_read_all(const std::vector<ByteRange>& ranges) {
         if (part_with(range) == nullptr) gaps.push_back(range);
     }
     if (gaps.empty()) return;
-    std::ranges::sort(gaps, {}, &ByteRange::offset);
-    gaps = joined(gaps, least_range);
-    for (uint64_t distance = 2 * least_range; gaps.size() > most_at_once; distance *= 2) gaps = joined(gaps, distance);
+    gaps = joined_ranges(gaps, least_range);
+    for (uint64_t distance = 2 * least_range; gaps.size() > most_at_once; distance *= 2)
+        gaps = joined_ranges(gaps, distance);
     throw Gaps{std::move(gaps)};
 }
 

@@ -7,6 +7,11 @@
 
 namespace wg {
 
+/// Fewer bytes than this are not worth a request of their own.
+constexpr uint64_t least_range = 32 << 10;
+
+/// In order, and with one made of those that lie no further apart than `distance`.
+std::vector<ByteRange> joined_ranges(std::vector<ByteRange> ranges, uint64_t distance);
 bool rejects_ranges(const HttpResponse& response);
 
 /// The parts of a remote archive that have been fetched by HTTP range. Reading any other part throws `Gaps`.

@@ -2,36 +2,45 @@
 
 #include "base/digest.hpp"
 #include "binary/inflate.hpp"
-#include "identify/contents.hpp"
-#include "os/terminal.hpp"
-#include "packaging/link.hpp"
 
 namespace wg {
 
 struct OverBudget {};
 
-/// Counts the bytes that are read, and shows the count. It is the same for any server, however that cuts up ranges.
+/// Counts the bytes that are read, and tells the count. It is the same for any server, however that cuts up ranges.
 class MeteredSource : public ByteSource {
 public:
-    MeteredSource(ByteSource& source, const Link& link, Depth depth, uint64_t budget)
-        : source_(source), progress_("reading " + link.filename), whole_(depth == Depth::whole), budget_(budget) {}
+    static constexpr uint64_t unlimited = UINT64_MAX;
+
+    MeteredSource(ByteSource& source, std::function<void(uint64_t)> tell, uint64_t budget = unlimited)
+        : source_(source), tell_(std::move(tell)), budget_(budget) {}
 
     [[nodiscard]] uint64_t size() const override { return source_.size(); }
     void will_read(uint64_t offset, uint64_t length) override { source_.will_read(offset, length); }
-    void will_read_in_order() override { source_.will_read_in_order(); }
+
+    void will_read_all(const std::vector<ByteRange>& ranges) override {
+        uint64_t bytes = 0;
+        for (const ByteRange& range : ranges) bytes += std::min(range.length, size());
+        source_.will_read_all(bytes <= budget_ - spent_ ? ranges : std::vector<ByteRange>());
+    }
+
+    /// A guess that is not read would not be counted, so under a budget there is none.
+    void may_read(uint64_t offset, uint64_t length) override {
+        if (budget_ == unlimited) source_.may_read(offset, length);
+    }
+
     [[nodiscard]] uint64_t spent() const { return spent_; }
 
 private:
     std::string read_inside(uint64_t offset, uint64_t length) override {
         if (length > budget_ - spent_) throw OverBudget();
         spent_ += length;
-        progress_.update(std::min(spent_, size()), whole_ ? size() : 0);
+        tell_(std::min(spent_, size()));
         return source_.read(offset, length);
     }
 
     ByteSource& source_;
-    Progress progress_;
-    bool whole_;
+    std::function<void(uint64_t)> tell_;
     uint64_t budget_;
     uint64_t spent_ = 0;
 };
@@ -43,9 +52,9 @@ public:
 
     [[nodiscard]] uint64_t size() const override { return source_.size(); }
     void will_read(uint64_t offset, uint64_t length) override { source_.will_read(offset, length); }
-    void will_read_in_order() override {
+    void will_read_all(const std::vector<ByteRange>& /*ranges*/) override {
         in_order_ = true;
-        source_.will_read_in_order();
+        source_.will_read_all({{0, size()}});
     }
     std::string finish() {
         catch_up(size());

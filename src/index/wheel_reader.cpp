@@ -9,6 +9,7 @@
 #include "index/range_source.hpp"
 #include "index/remote_file.hpp"
 #include "index/watched_sources.hpp"
+#include "os/terminal.hpp"
 
 namespace wg {
 namespace {
@@ -26,8 +27,8 @@ ReadingKey depth_key(Depth depth, const Link& link) {
 }
 
 /// Empty if the server's file is not of the size that the index gives, and so perhaps another than the hash names.
-ReadingKey prefix_key(const Link& link, const ByteSource& remote) {
-    return link.size == 0 || link.size == remote.size() ? depth_key(Depth::prefix, link) : ReadingKey();
+ReadingKey prefix_key(const Link& link, uint64_t size) {
+    return link.size == 0 || link.size == size ? depth_key(Depth::prefix, link) : ReadingKey();
 }
 
 void check_hash(const Link& link, const std::string& hash) {
@@ -42,11 +43,11 @@ auto on_server(const Link& link, Work work) try {
     throw error.at(link.url).as(Fault::environment);
 }
 
-Contents read_to_depth(ByteSource& wheel, const Link& link, Depth depth) {
-    Contents contents = read_wheel_contents(wheel, link.filename);
-    open_wheel_libraries(wheel, depth, contents);
-    contents.sha256 = link.sha256;
-    return contents;
+Contents read_from_disk(FileSource& file, const Link& link, Depth depth) {
+    Progress progress("reading " + link.filename);
+    MeteredSource source(file,
+                         [&](uint64_t bytes) { progress.update(bytes, depth == Depth::whole ? file.size() : 0); });
+    return read_to_depth(source, link, depth);
 }
 
 /// Returns false, having fetched next to nothing, if the file is larger than `limit`.
@@ -81,7 +82,7 @@ std::string WheelReader::downloaded(const Link& link) const {
 
 std::unique_ptr<ByteSource> WheelReader::open(const Link& link) {
     if (is_local(link)) return std::make_unique<FileSource>(file_url_path(link.url));
-    if (auto remote = RangeSource::open(http_, link.url, true)) return remote;
+    if (auto remote = RangeSource::open(std::make_shared<HttpLine>(http_), link.url)) return remote;
     return download(link, unlimited);
 }
 
@@ -193,41 +194,58 @@ Contents WheelReader::read_local(const Link& link, Depth depth) {
     const ReadingKey key = depth == Depth::whole ? record_key("whole", hash, link, false)
                                                  : record_key("prefix", content_stamp(path), link, true);
     if (auto saved = recall(key, unlimited); saved && saved->contents) return std::move(*saved->contents);
-    MeteredSource source(*file, link, depth, unlimited);
-    Contents contents = at_place(path, [&] { return read_to_depth(source, link, depth); });
+    Contents contents = at_place(path, [&] { return read_from_disk(*file, link, depth); });
     contents.sha256 = hash;
     return remember(key, std::move(contents), file->size(), true).contents.value();
-}
-
-Reading WheelReader::read_prefix(const Link& link, ByteSource& remote, uint64_t budget) try {
-    MeteredSource source(remote, link, Depth::prefix, budget);
-    Contents contents = on_server(link, [&] { return read_to_depth(source, link, Depth::prefix); });
-    return remember(prefix_key(link, remote), std::move(contents), source.spent(), false);
-} catch (const OverBudget&) {
-    return remember_excess(prefix_key(link, remote), budget, false);
 }
 
 void WheelReader::forget_ranges(const Link& link) {
     for (const char* depth : {"outline", "prefix"}) cache_.forget(record_key(depth, link.sha256, link, true).cached);
 }
 
-Reading WheelReader::read_whole(const Link& link, ByteSource& remote, uint64_t budget) {
-    if (remote.size() > budget) return remember_excess(depth_key(Depth::whole, link), remote.size() - 1, true);
-    MeteredSource metered(remote, link, Depth::whole, unlimited);
-    HashedSource source(metered);
-    Contents contents = on_server(link, [&] { return read_to_depth(source, link, Depth::whole); });
-    contents.sha256 = on_server(link, [&] { return source.finish(); });
-    if (!link.sha256.empty() && contents.sha256 != link.sha256) forget_ranges(link);
-    check_hash(link, contents.sha256);
-    return remember(depth_key(Depth::whole, link), std::move(contents), remote.size(), true);
+void WheelReader::start_queued() {
+    // Each holds some tens of megabytes of a large library.
+    constexpr std::ptrdiff_t most_at_once = 4;
+    const auto is_running = [](const auto& entry) { return entry.second->is_running(); };
+    while (!queued_.empty() && std::ranges::count_if(started_, is_running) < most_at_once) {
+        started_[queued_.front().url] =
+            std::make_unique<RangeReading>(http_, queued_.front(), Depth::prefix, unlimited);
+        queued_.pop_front();
+    }
+}
+
+RangeReading::Result WheelReader::wait_for_ranges(const Link& link, Depth depth, uint64_t budget) {
+    std::unique_ptr<RangeReading> reading;
+    if (depth == Depth::prefix && budget == unlimited) {
+        std::erase_if(queued_, [&](const Link& other) { return other.url == link.url; });
+        if (const auto started = started_.extract(link.url)) reading = std::move(started.mapped());
+    }
+    if (!reading) reading = std::make_unique<RangeReading>(http_, link, depth, budget);
+    Progress progress("reading " + link.filename);
+    http_.wait_until([&] {
+        start_queued();
+        progress.update(reading->bytes_read(), reading->bytes_to_read());
+        return !reading->is_running();
+    });
+    return reading->finish();
+}
+
+Reading WheelReader::read_by_ranges(const Link& link, Depth depth, uint64_t budget) {
+    auto [size, contents, cost] = wait_for_ranges(link, depth, budget);
+    if (!size) return read_download(link, depth, budget);
+    const bool whole = depth == Depth::whole;
+    const ReadingKey key = whole ? depth_key(depth, link) : prefix_key(link, *size);
+    if (!contents) return remember_excess(key, whole ? *size - 1 : budget, whole);
+    if (!link.sha256.empty() && contents->sha256 != link.sha256) forget_ranges(link);
+    check_hash(link, contents->sha256);
+    return remember(key, std::move(*contents), cost, whole);
 }
 
 Reading WheelReader::read_download(const Link& link, Depth depth, uint64_t budget) {
     const auto file = download(link, budget);
     if (!file) return remember_excess(depth_key(depth, link), budget, true);
-    MeteredSource source(*file, link, Depth::whole, unlimited);
     try {
-        Contents contents = on_server(link, [&] { return read_to_depth(source, link, Depth::whole); });
+        Contents contents = on_server(link, [&] { return read_from_disk(*file, link, Depth::whole); });
         if (depth == Depth::prefix) remember(depth_key(depth, link), contents, file->size(), true);
         return remember(record_key("whole", link.sha256, link, false), std::move(contents), file->size(), true);
     } catch (const Error&) {
@@ -244,9 +262,15 @@ Reading WheelReader::read(const Link& link, Depth depth, uint64_t budget) {
         return std::move(*saved);
     if (auto saved = recall(depth_key(depth, link), budget)) return std::move(*saved);
     if (http_.options().offline) return {Reading::Outcome::offline};
-    const auto remote = whole && !downloads_.empty() ? nullptr : RangeSource::open(http_, link.url, whole);
-    if (!remote) return read_download(link, depth, budget);
-    return whole ? read_whole(link, *remote, budget) : read_prefix(link, *remote, budget);
+    return whole && !downloads_.empty() ? read_download(link, depth, budget) : read_by_ranges(link, depth, budget);
+}
+
+std::optional<Contents> WheelReader::recall_or_start_prefix(const Link& link) {
+    if (is_local(link) || started_.contains(link.url)) return std::nullopt;
+    if (auto saved = recall(depth_key(Depth::prefix, link), unlimited)) return std::move(saved->contents);
+    if (!http_.options().offline) queued_.push_back(link);
+    start_queued();
+    return std::nullopt;
 }
 
 Contents WheelReader::read(const Link& link, bool deep) {

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <deque>
+
 #include "cache/cache.hpp"
-#include "contents/readers.hpp"
-#include "http/client.hpp"
 #include "index/known_readings.hpp"
+#include "index/range_reading.hpp"
 
 namespace wg {
 
@@ -33,6 +34,8 @@ public:
     Contents outline(const Link& link);
     /// A prefix may turn out to be all, and is then not `partial`.
     Reading read(const Link& link, Depth depth, uint64_t budget);
+    /// The prefix if it is known. If not, reading it begins, for a later `read` that has no budget.
+    std::optional<Contents> recall_or_start_prefix(const Link& link);
     /// The outline, or with `deep` the whole at any cost.
     Contents read(const Link& link, bool deep);
 
@@ -53,10 +56,11 @@ private:
     /// What an earlier release saved. It found less, so it serves only offline.
     std::optional<Contents> recall_first_layout(const Link& link, bool deep);
     Contents read_local(const Link& link, Depth depth);
-    Reading read_prefix(const Link& link, ByteSource& remote, uint64_t budget);
+    void start_queued();
+    RangeReading::Result wait_for_ranges(const Link& link, Depth depth, uint64_t budget);
+    Reading read_by_ranges(const Link& link, Depth depth, uint64_t budget);
     /// For a file that turned out not to match its hash.
     void forget_ranges(const Link& link);
-    Reading read_whole(const Link& link, ByteSource& remote, uint64_t budget);
     Reading read_download(const Link& link, Depth depth, uint64_t budget);
 
     HttpClient& http_;
@@ -65,6 +69,8 @@ private:
     std::string downloads_;
     /// By URL.
     std::map<std::string, std::string> downloaded_;
+    std::map<std::string, std::unique_ptr<RangeReading>> started_;
+    std::deque<Link> queued_;
 };
 
 std::string sha256_of(ByteSource& file);

@@ -83,6 +83,8 @@ public:
     virtual const WrittenFiles* files(const Link& link) = 0;
     /// Lets many wheels be read side by side, before `linkage` waits for any.
     virtual void start_linkage(const Link& /*link*/, const LinkageWish& /*wish*/) {}
+    /// The same for a prefix that `look_inside` will be asked for.
+    virtual void start_looking_inside(const Link& /*link*/) {}
 
     /// These only start the work. `then` runs once the matching call above would not wait.
     virtual void when_listed(const std::string& name, std::function<void()> then) = 0;
@@ -112,6 +114,7 @@ public:
     const Linkage* linkage(const Link& link, const LinkageWish& wish) override { return base_.linkage(link, wish); }
     const WrittenFiles* files(const Link& link) override { return base_.files(link); }
     void start_linkage(const Link& link, const LinkageWish& wish) override { base_.start_linkage(link, wish); }
+    void start_looking_inside(const Link& link) override { base_.start_looking_inside(link); }
     void when_listed(const std::string& name, std::function<void()> then) override {
         base_.when_listed(name, std::move(then));
     }

@@ -29,6 +29,12 @@ public:
         return could_matter(chosen);
     }
 
+    /// One that has a budget waits its turn, since what those before it spend decides how far it gets.
+    void start(const Candidate& chosen) {
+        if (is_free(!has(readings_.unfit_packages, offering_.name())))
+            offerings_.catalog().start_looking_inside(offering_.link(chosen));
+    }
+
     void read(const Candidate& chosen) {
         const Link& link = offering_.link(chosen);
         const bool is_first_choice = !has(readings_.unfit_packages, offering_.name());
@@ -65,10 +71,12 @@ private:
         skip_to_a_release_that_runs(chosen, *verdict);
     }
 
+    [[nodiscard]] bool is_free(bool is_first_choice) const {
+        return selector_.request().verify || (is_first_choice && selector_.request().reads_answer_freely);
+    }
+
     const Contents* look(const Link& link, Depth depth, bool is_first_choice) {
-        const Request& request = selector_.request();
-        return offerings_.catalog().look_inside(link, depth,
-                                                request.verify || (is_first_choice && request.reads_answer_freely));
+        return offerings_.catalog().look_inside(link, depth, is_free(is_first_choice));
     }
 
     [[nodiscard]] bool names_stack() const { return Stack::find_in(offering_.name()).value_or(Stack()).is_gpu(); }
@@ -181,6 +189,14 @@ private:
 };
 
 }  // namespace
+
+bool start_if_due(Selector& selector, const Offering& offering, const Candidate& chosen, bool is_needed,
+                  Readings& readings) {
+    OnDemandReader reader(selector, offering, readings);
+    if (!reader.is_due(chosen, is_needed)) return false;
+    reader.start(chosen);
+    return true;
+}
 
 bool read_if_due(Selector& selector, const Offering& offering, const Candidate& chosen, bool is_needed,
                  Readings& readings) {

@@ -8,5 +8,8 @@ namespace wg {
 /// `is_needed` says that another package brings it.
 bool read_if_due(Selector& selector, const Offering& offering, const Candidate& chosen, bool is_needed,
                  Readings& readings);
+/// Only begins that, so that many wheels are read side by side. Returns whether it is due.
+bool start_if_due(Selector& selector, const Offering& offering, const Candidate& chosen, bool is_needed,
+                  Readings& readings);
 
 }  // namespace wg

@@ -6,12 +6,15 @@ namespace wg {
 namespace {
 
 bool read_chosen(SolverRun& run, Readings& readings) {
-    bool has_news = false;
+    std::vector<const Package*> due;
     for (const auto& [name, package] : run.graph->packages()) {
-        if (const Candidate* chosen = run.graph->chosen(package))
-            has_news |= read_if_due(run.selector, *package.offering, *chosen, package.is_needed, readings);
+        const Candidate* chosen = run.graph->chosen(package);
+        if (chosen != nullptr && start_if_due(run.selector, *package.offering, *chosen, package.is_needed, readings))
+            due.push_back(&package);
     }
-    return has_news;
+    for (const Package* package : due)
+        read_if_due(run.selector, *package->offering, *run.graph->chosen(*package), package->is_needed, readings);
+    return !due.empty();
 }
 
 std::unique_ptr<SolverRun> run_like_pip(OfferingCache& offerings, const Request& request) {
