@@ -139,19 +139,12 @@ bool guard_own_environment(WrapperCall& call, InstallerLine& line, const Variabl
     return true;
 }
 
-/// That of the project's environment; empty if there is none yet.
-std::string environment_python(const std::string& folder, const Variables& variables) {
-    const std::string& other = variables["UV_PROJECT_ENVIRONMENT"];
-    const std::string environment = other.starts_with('/') ? other : folder + "/" + (other.empty() ? ".venv" : other);
-    return is_executable(environment + "/bin/python") ? environment + "/bin/python" : "";
-}
-
 /// The Python that uv would use, as `--python` names it; empty if that is the active one.
-std::string python_for_uv(const InstallerLine& line, const std::string& folder, const Variables& variables) {
+std::string python_for_uv(const InstallerLine& line, const std::string& folder, const std::string& own_python) {
     std::string named = line.value("python");
     if (Python::parse(named) || is_executable(named)) return named;
     std::string pin(trim(before(try_read_file(folder + "/.python-version").value_or(""), "\n")));
-    return Python::parse(pin) ? pin : environment_python(folder, variables);
+    return Python::parse(pin) ? pin : own_python;
 }
 
 /// Nothing if the command is refused.
@@ -191,13 +184,16 @@ int run_uv_command(WrapperCall& call) {
 
     Arguments arguments = line.arguments;
     const std::string folder(before_last(absolute_path(path), '/'));
-    const std::string python = python_for_uv(line, folder, variables);
+    const std::string root = workspace_root(folder);
+    std::string own_python = command.environment(root, variables) + "/bin/python";
+    if (!is_executable(own_python)) own_python.clear();
+    const std::string python = python_for_uv(line, folder, own_python);
     if (Python::parse(python) || (!python.empty() && line.has_option("python")))
         arguments.emplace_back("python", python);
     std::optional<Strings> chosen;
     Invocation::run(arguments, for_uv, [&](Invocation& invocation) {
         if (!python.empty() && !Python::parse(python)) invocation.finder().use_python(python);
-        invocation.finder().follow_environment(environment_python(folder, variables));
+        invocation.finder().follow_environment(own_python);
         chosen = choose_words(invocation, call, command, path);
         return 0;
     });

@@ -3,7 +3,6 @@
 #include "answer/resolved_input.hpp"
 #include "base/digest.hpp"
 #include "base/quoting.hpp"
-#include "base/url.hpp"
 #include "check/check.hpp"
 #include "installers/project_channels.hpp"
 #include "installers/read_installer.hpp"
@@ -114,8 +113,7 @@ private:
 
     void look_at_environment() try {
         const Variables& variables = client_.setup.variables;
-        std::string folder = variables[command_.line.has_option("active") ? "VIRTUAL_ENV" : "UV_PROJECT_ENVIRONMENT"];
-        if (!folder.starts_with('/')) folder = join_url(manifest_.root, folder.empty() ? ".venv" : folder);
+        const std::string folder = command_.environment(manifest_.root, variables);
         if (!is_environment(folder)) return;
         const PythonLayout layout = read_python_layout(python_of_environment(folder), variables);
         // For another Python, uv makes the environment anew.

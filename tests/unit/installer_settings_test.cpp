@@ -5,6 +5,7 @@
 #include "base/date.hpp"
 #include "index/cutoff.hpp"
 #include "installers/uv/config.hpp"
+#include "installers/uv/project_line.hpp"
 
 namespace wg {
 namespace {
@@ -92,6 +93,19 @@ TEST_CASE("UV_PIP_SYSTEM_PYTHON outranks UV_SYSTEM_PYTHON") {
                                        {"UV_SYSTEM_PYTHON", is_on ? "0" : "1"}};
         add_uv_settings(line, Variables(values), ".");
         CHECK(line.has_option("system") == is_on);
+    }
+}
+
+TEST_CASE("uv installs a project into the active environment only if it is told to and there is one") {
+    const std::vector<std::tuple<Strings, Variables::Map, std::string>> rows = {
+        {{"sync"}, {{"VIRTUAL_ENV", "/active"}}, "/root/.venv"},
+        {{"sync"}, {{"UV_PROJECT_ENVIRONMENT", "env"}}, "/root/env"},
+        {{"sync", "--active"}, {{"VIRTUAL_ENV", "/active"}, {"UV_PROJECT_ENVIRONMENT", "/env"}}, "/active"},
+        {{"sync", "--active"}, {{"UV_PROJECT_ENVIRONMENT", "/env"}}, "/env"},
+    };
+    for (const auto& [typed, values, folder] : rows) {
+        const UvProjectLine command{parse_installer_line(Installer::uv, typed)};
+        CHECK(command.environment("/root", Variables(values)) == folder);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "installers/uv/project_line.hpp"
 
 #include "installers/installer_settings.hpp"
+#include "os/files.hpp"
 #include "packaging/name.hpp"
 
 namespace wg {
@@ -93,6 +94,12 @@ PartList UvProjectLine::selected(const Offer& offer) const {
 bool UvProjectLine::leaves_project_alone() const {
     return line.job.starts_with("tool") || line.has_any_option({"help", "script", "gui-script", "no-project"}) ||
            (line.job == "run" && line.has_option("no-sync")) || (line.job == "add" && line.has_option("frozen"));
+}
+
+std::string UvProjectLine::environment(const std::string& root, const Variables& variables) const {
+    if (line.has_option("active") && !variables["VIRTUAL_ENV"].empty()) return absolute_path(variables["VIRTUAL_ENV"]);
+    const std::string& named = variables["UV_PROJECT_ENVIRONMENT"];
+    return named.starts_with('/') ? named : root + "/" + (named.empty() ? ".venv" : named);
 }
 
 Strings UvProjectLine::words_with(const Strings& more) const {

@@ -23,6 +23,8 @@ struct UvProjectLine {
     [[nodiscard]] bool takes_only_groups() const;
     /// Whether the project's own dependencies are neither locked nor installed.
     [[nodiscard]] bool leaves_project_alone() const;
+    /// The folder that uv installs into, which may not exist yet. `root` is the workspace's, or else the project's.
+    [[nodiscard]] std::string environment(const std::string& root, const Variables& variables) const;
 
     /// The words for uv, with `more` after the subcommand.
     [[nodiscard]] Strings words_with(const Strings& more) const;
