@@ -2,6 +2,7 @@
 #include "check/check.hpp"
 #include "check/lock_audit.hpp"
 #include "config/arguments.hpp"
+#include "installers/project_files.hpp"
 #include "os/files.hpp"
 
 namespace wg {
@@ -99,9 +100,9 @@ std::vector<Host> project_hosts(TargetFinder& finder, const std::vector<Recorded
 
 void use_project_python(const Setup& setup, const Manifest& manifest, Host& host) {
     const Setting* named = setup.settings.find("python");
-    const std::string file = try_read_file(manifest.folder + "/.python-version").value_or("");
-    const auto pinned =
-        named != nullptr || manifest.tool == Tool::poetry ? std::nullopt : Python::parse(trim(before(file, "\n")));
+    const auto pinned = named != nullptr || manifest.tool == Tool::poetry
+                            ? std::nullopt
+                            : Python::parse(python_of_version_file(manifest.folder, manifest.root));
     if (pinned) host.python = *pinned;
     const auto allows = [&](int minor) { return allows_python(manifest.requires_python, Dotted(3, minor)); };
     const int own = host.python.version[1];

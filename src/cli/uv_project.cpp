@@ -140,10 +140,9 @@ bool guard_own_environment(WrapperCall& call, InstallerLine& line, const Variabl
 }
 
 /// The Python that uv would use, as `--python` names it; empty if that is the active one.
-std::string python_for_uv(const InstallerLine& line, const std::string& folder, const std::string& own_python) {
+std::string python_for_uv(const InstallerLine& line, const std::string& pin, const std::string& own_python) {
     std::string named = line.value("python");
     if (Python::parse(named) || is_executable(named)) return named;
-    std::string pin(trim(before(try_read_file(folder + "/.python-version").value_or(""), "\n")));
     return Python::parse(pin) ? pin : own_python;
 }
 
@@ -187,7 +186,7 @@ int run_uv_command(WrapperCall& call) {
     const std::string root = workspace_root(folder);
     std::string own_python = command.environment(root, variables) + "/bin/python";
     if (!is_executable(own_python)) own_python.clear();
-    const std::string python = python_for_uv(line, folder, own_python);
+    const std::string python = python_for_uv(line, python_of_version_file(folder, root), own_python);
     if (Python::parse(python) || (!python.empty() && line.has_option("python")))
         arguments.emplace_back("python", python);
     std::optional<Strings> chosen;

@@ -219,6 +219,13 @@ std::string find_project(const std::string& folder) {
     }
 }
 
+std::string python_of_version_file(const std::string& folder, const std::string& root) {
+    for (const std::string& place : {folder, root}) {
+        if (const auto text = try_read_file(place + "/.python-version")) return std::string(trim(before(*text, "\n")));
+    }
+    return {};
+}
+
 bool is_script_file(const std::string& path) {
     const std::string name = lower(path);
     if (name.ends_with(".py")) return true;

@@ -23,6 +23,10 @@ Demand demand_of(const Manifest& manifest, const PartList& selected, MarkerEnvir
 /// The pyproject.toml in `folder`, or else the nearest one above it; empty if there is none.
 std::string find_project(const std::string& folder = ".");
 
+/// The first line of the `.python-version` in a project's folder, or else in its workspace's `root`; empty if neither
+/// has one.
+std::string python_of_version_file(const std::string& folder, const std::string& root);
+
 /// Whether the file is a Python script, by its name or else by its inline metadata.
 bool is_script_file(const std::string& path);
 

@@ -83,6 +83,14 @@ def test_an_inexact_sync_must_not_break_what_stays(ready):
     assert ready.after("wheelguard", "uv", "sync", "--group", "cpu", *here) == {"torch": "2.11.0+cpu"}
 
 
+def test_a_member_takes_the_python_that_its_workspace_pins(project):  # noqa: F811
+    project.write([], '[tool.uv.workspace]\nmembers = ["member"]\n', python=">=3.9")
+    project.wg.write("member/pyproject.toml", '[project]\nname = "member"\nversion = "1"\ndependencies = ["plain"]\n')
+    project.wg.write(".python-version", "3.10\n")
+    run = project.wg.call("env", "-C", "member", "wheelguard", "check", "--gpu", "a100", env={"UV_PYTHON": None})
+    assert "Python 3.10" in run.out, run
+
+
 def test_only_the_named_groups_are_judged(ready):
     for _ in ("tables", "lock"):
         run = ready.wg("uv", "sync", "--only-group", "cu130", *ready.hosts("p100"))
