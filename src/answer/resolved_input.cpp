@@ -43,6 +43,9 @@ void add_project(InstallerModel& all, const InstallerModel& own, const std::stri
         all.rules.pinned.try_emplace(package, fmt::format("{}:{}", path, name));
     append(all.rules.find_links, own.rules.find_links);
     all.rules.has_default &= own.rules.has_default;
+    // A project that keeps a name to its first index must not lose that by another's leniency.
+    const auto is_strict = [](const IndexRules& rules) { return rules.first_only && !rules.goes_on; };
+    all.rules.goes_on = (all.rules.goes_on || own.rules.goes_on) && !is_strict(all.rules) && !is_strict(own.rules);
     all.rules.first_only |= own.rules.first_only;
     append(all.overrides.lines, own.overrides.lines);
     append(all.overrides.excluded, own.overrides.excluded);

@@ -242,3 +242,14 @@ def test_the_printed_command_installs_a_chosen_pre_release(wg, public):
     command = next(line for line in answer.out.splitlines() if "pip install" in line)
     run = wg.call(*shlex.split(command[command.index("pip install") :]))
     assert installed(public.site).get("plain") == "3.0rc1", run
+
+
+@pytest.mark.parametrize("other, status", [("unsafe-best-match", 0), ("first-index", 1)])
+def test_two_projects_go_on_to_a_later_index_unless_one_forbids_it(wg, public, private, other, status):
+    head = '[project]\nname = "{}"\nversion = "1"\ndependencies = {}\n[tool.uv]\nindex-strategy = "{}"\n'
+    own = f'[[tool.uv.index]]\nname = "own"\nurl = "{private.url}/simple"\n'
+    first = wg.write("a/pyproject.toml", head.format("a", ["plain>=1"], "unsafe-first-match") + own)
+    second = wg.write("b/pyproject.toml", head.format("b", [], other))
+    for one, two in [(first, second), (second, first)]:
+        run = wg.resolve("-r", one, "-r", two, *A100)
+        assert run.status == status, run
