@@ -2,6 +2,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "installers/requests.hpp"
+#include "machine/profile.hpp"
 #include "wheelhouse/wheelhouse.hpp"
 
 namespace wg {
@@ -43,14 +44,11 @@ Value wheelhouse_json(const Wheelhouse& house, const std::vector<DownloadedFile>
         listed.push(Value::object(
             {{"path", file.path}, {"sha256", file.sha256}, {"size", file.size}, {"fetched", !file.was_there}}));
     }
-    Value warnings = Value::array();
-    for (const Notice& notice : own)
-        warnings.push(Value::object({{"code", notice.code.text()}, {"message", notice.message}}));
     return Value::object({{"schema", 1},
                           {"status", house.serves_all() ? "ok" : "refused"},
                           {"targets", std::move(targets)},
                           {"files", std::move(listed)},
-                          {"warnings", std::move(warnings)}});
+                          {"warnings", notices_to_json(own)}});
 }
 
 void write_wheelhouse(TextPage& page, const Wheelhouse& house, const std::vector<DownloadedFile>& files) {

@@ -158,7 +158,7 @@ def test_every_partition_that_can_be_served_is(wg, torch_index):
     sinfo = wg.write("bin/sinfo", "#!/bin/sh\n" + "".join(f"echo '{row}'\n" for row in rows))
     wg.env["PATH"] = f"{sinfo.parent}:{wg.env['PATH']}"
     run = wg("download", "torch==1.9.0", "-d", "house", "--json")
-    assert run.codes == {"target-left-out"}, run
+    assert run.codes == {"target-left-out"} and run.json["warnings"][0]["severity"] == "warning", run
     assert sorted(path.stem for path in wg.home.glob("house/*.txt")) == ["ampere", "volta"]
 
 
