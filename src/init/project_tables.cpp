@@ -59,14 +59,23 @@ void drop_idle_indexes(Pyproject& project, const Value& written, const Steering&
     });
 }
 
-/// The words that choose `part` in the tool's own install command.
+/// The words that add `part` in the tool's own install command.
+Strings asking_words(Tool tool, const Part& part) {
+    if (tool == Tool::poetry) return {part.kind == Part::Kind::extra ? "--extras" : "--with", part.name};
+    return {tool == Tool::uv ? "--" + part.kind_name() : "--group", part.name};
+}
+
+/// Those that take it in place of the usual one.
 Strings choosing_words(Tool tool, const std::optional<Part>& part, const std::optional<Part>& usual) {
-    if (!part || part == usual) return {};
-    if (tool == Tool::poetry) return {"--extras", part->name};
+    if (!part) return {};
+    const auto is_group = [](const Part& one) { return one.kind == Part::Kind::group; };
+    // Poetry's groups may be optional, and then even the usual one has to be named.
+    if (part == usual) return tool == Tool::poetry && is_group(*part) ? asking_words(tool, *part) : Strings();
     Strings words;
-    if (usual) words = {tool == Tool::pdm ? "--without" : "--no-group", usual->name};
-    if (tool == Tool::pdm) append(words, Strings{"--group", part->name, "--lockfile", "pdm." + part->name + ".lock"});
-    if (tool == Tool::uv) append(words, Strings{"--" + part->kind_name(), part->name});
+    if (usual && (tool != Tool::poetry || is_group(*usual)))
+        words = {tool == Tool::uv ? "--no-group" : "--without", usual->name};
+    append(words, asking_words(tool, *part));
+    if (tool == Tool::pdm) append(words, Strings{"--lockfile", "pdm." + part->name + ".lock"});
     return words;
 }
 
@@ -273,11 +282,7 @@ Strings install_command(Tool tool, const Steering& steering, size_t machine) {
     if (!command.empty()) command.insert(command.begin(), "env");
     append(command, Strings{lower(tool_name(tool)), tool == Tool::pdm ? "install" : "sync"});
     append(command, choosing_words(tool, steering.parts[machine], steering.usual_part));
-    for (const Part& part : steering.wanted[machine]) {
-        const char* poetrys = part.kind == Part::Kind::extra ? "--extras" : "--with";
-        const std::string flag = tool == Tool::uv ? "--" + part.kind_name() : "--group";
-        append(command, Strings{tool == Tool::poetry ? poetrys : flag, part.name});
-    }
+    for (const Part& part : steering.wanted[machine]) append(command, asking_words(tool, part));
     return command;
 }
 

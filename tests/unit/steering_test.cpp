@@ -2,6 +2,7 @@
 
 #include "init/fleet.hpp"
 #include "init/holds.hpp"
+#include "init/project_tables.hpp"
 
 using namespace wg;
 
@@ -55,5 +56,25 @@ TEST_CASE("a project's own source gives way only where init steers") {
         CAPTURE(row.first);
         CHECK(marker_beside(row.first, steered).value_or("gone") == row.second);
         if (row.second != "gone") CHECK(marker_beside(row.second, steered) == row.second);
+    }
+}
+
+TEST_CASE("Poetry is asked for a build's group as for a group, and for its extra as for an extra") {
+    const Part group{Part::Kind::group, "cu126"};
+    const Part extra{Part::Kind::extra, "cu126"};
+    const std::vector<std::tuple<Part, std::optional<Part>, std::string>> rows = {
+        {group, std::nullopt, "poetry sync --with cu126"},
+        {group, group, "poetry sync --with cu126"},
+        {group, Part{Part::Kind::group, "cpu"}, "poetry sync --without cpu --with cu126"},
+        {extra, extra, "poetry sync"},
+        {extra, Part{Part::Kind::extra, "cpu"}, "poetry sync --extras cu126"},
+    };
+    for (const auto& [part, usual, command] : rows) {
+        Steering steering;
+        steering.usual_part = usual;
+        steering.parts.emplace_back(part);
+        steering.wanted.emplace_back();
+        steering.variables.emplace_back();
+        CHECK(join(install_command(Tool::poetry, steering, 0), " ") == command);
     }
 }
