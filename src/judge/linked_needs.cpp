@@ -280,4 +280,29 @@ Findings find_old_libraries(const Environment& environment) {
     return findings;
 }
 
+Findings find_old_providers(const Environment& environment, const Target& target) {
+    Findings findings;
+    for (const Row& row : target.facts().tables["interfaces"]) {
+        const Pick* provider = environment.find(row["package"]);
+        const auto last = Version::try_parse(row["last"]);
+        if (provider == nullptr || provider->version.text().empty() || !last || provider->version > *last) continue;
+        const auto rules_it_out = [&](const Requirement& need) {
+            return need.name == provider->name && !need.marker && asks_for_later(need, *last);
+        };
+        for (const Pick& user : environment.picks) {
+            const std::vector<Requirement>* needs = user.rule.has_builds() ? user.requirements() : nullptr;
+            if (needs == nullptr) continue;
+            const auto need = std::ranges::find_if(*needs, rules_it_out);
+            if (need == needs->end()) continue;
+            Finding& finding = findings.emplace_back(
+                lack_of(user, codes::old_interface, user.is_optional ? Severity::warning : Severity::error,
+                        fmt::format("does not work with {}: it needs {}", provider->title(), need->text()),
+                        {fmt::format("Ask for {}.", need->text()), {Require{provider->name, need->text()}}}));
+            finding.about = Finding::About::clash;
+            finding.other = provider->name;
+        }
+    }
+    return findings;
+}
+
 }  // namespace wg

@@ -262,6 +262,8 @@ private:
             add_unless_explained(std::move(finding));
         append(findings_, find_known_faults(environment_, target_));
         append(findings_, find_old_libraries(environment_));
+        // A resolver has seen to the requirements of any other environment.
+        if (policy_.is_installed) append(findings_, find_old_providers(environment_, target_));
         for (const Pick& pick : picks_) {
             auto finding =
                 policy_.is_partial ? std::nullopt : find_unmet_need(pick, environment_, target_, policy_.is_installed);

@@ -103,6 +103,16 @@ def test_an_extension_of_the_other_abi_whatever_its_label(env, torch_abi, said):
     assert said in finding and "c10::Error::Error" in finding
 
 
+def test_only_a_gpu_package_that_asks_for_numpy_2_is_told_of_numpy_1(env):
+    env.package("numpy", "1.24.0")
+    env.package("plain", "1.0", requires=["numpy>=2"])
+    env.package("onnxruntime-gpu", "1.22.0", requires=["numpy>=1.26"])
+    assert "old-interface" not in env.findings()
+    env.package("cupy-cuda12x", "14.0.1", requires=["numpy>=2.0"])
+    message, fix = env.findings()["old-interface"].split(" | ")
+    assert "cupy-cuda12x" in message and "numpy>=2.0" in fix
+
+
 def test_packages_of_other_versions_and_stacks(env):
     env.torch("2.2.2+cu121")
     env.package("numpy", "2.0.0")
