@@ -4,6 +4,8 @@
 #include <string>
 #include <utility>
 
+#include "base/text.hpp"
+
 namespace wg {
 
 /// Whose fault a failure is. The values are the program's exit statuses.
@@ -20,7 +22,9 @@ public:
 
     /// The same failure, with the place (a file and line, a flag, a URL) in front.
     [[nodiscard]] Error at(const std::string& place) const {
-        return {fault_, place.empty() ? what() : place + ": " + what(), hint_};
+        // `what` would end at a zero byte.
+        const std::string shown = replace_all(place, std::string(1, '\0'), "\\x00");
+        return {fault_, place.empty() ? what() : shown + ": " + what(), hint_};
     }
     [[nodiscard]] Error as(Fault fault) const { return {fault, what(), hint_}; }
 

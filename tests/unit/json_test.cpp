@@ -26,3 +26,7 @@ TEST_CASE("JSON is read whole, and a fault is placed") {
     };
     for (const auto& row : rows) CHECK(outcome(row.first).substr(0, row.second.size()) == row.second);
 }
+
+TEST_CASE("an error keeps its message behind a place with a zero byte") {
+    CHECK(std::string(wg::bad_input("bad").at(std::string("a\0b", 3)).what()) == "a\\x00b: bad");
+}
