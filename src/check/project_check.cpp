@@ -108,8 +108,7 @@ private:
             if (!has(lock.trees, name) && !demanded.contains(name)) return "still has " + name;
         }
         if (is_past_cutoff(file)) return "was made without the present exclude-newer";
-        const Offer offer = file.offer();
-        for (const PartList& set : offer.conflicts) {
+        for (const PartList& set : file.conflicts()) {
             if (std::ranges::count_if(selected_, [&](const Part& part) { return has(set, part); }) > 1)
                 return "has other conflicts";
         }

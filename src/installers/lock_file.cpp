@@ -45,6 +45,18 @@ Offer LockFile::offer() const {
     return offer;
 }
 
+std::vector<PartList> LockFile::conflicts() const {
+    std::vector<PartList> sets;
+    if (format_of(*this) != LockFormat::uv) return sets;
+    for (const Value& set : document["conflicts"].items()) {
+        PartList& parts = sets.emplace_back();
+        for (const Value& item : set.items()) {
+            if (const auto part = at_place(name, [&] { return Part::named_in(item); })) parts.push_back(*part);
+        }
+    }
+    return sets;
+}
+
 Lock LockFile::read(const MarkerEnvironment& environment, const PartList& selected) const {
     constexpr std::array readers = {read_pylock, read_uv_lock, read_poetry_lock, read_pdm_lock};
     return readers.at(static_cast<size_t>(format_of(*this)))({*this, environment, selected});

@@ -54,6 +54,8 @@ struct LockFile {
     bool omits_dependencies = false;
 
     [[nodiscard]] Offer offer() const;
+    /// Those of the offer, without the cost of listing its parts.
+    [[nodiscard]] std::vector<PartList> conflicts() const;
     /// `selected` is what `Offer::select` gave.
     [[nodiscard]] Lock read(const MarkerEnvironment& environment, const PartList& selected) const;
 };

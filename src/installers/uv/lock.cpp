@@ -134,12 +134,7 @@ Offer uv_offer(const LockFile& file) {
         const bool is_named = std::ranges::count(defaults.items(), part.name, &Value::text) > 0;
         if (part.kind == Part::Kind::group && (is_named || defaults.text() == "all")) offer.defaults.push_back(part);
     }
-    for (const Value& set : file.document["conflicts"].items()) {
-        PartList& parts = offer.conflicts.emplace_back();
-        for (const Value& item : set.items()) {
-            if (const auto part = at_place(file.name, [&] { return Part::named_in(item); })) parts.push_back(*part);
-        }
-    }
+    offer.conflicts = file.conflicts();
     return offer;
 }
 
