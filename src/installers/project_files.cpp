@@ -80,10 +80,11 @@ private:
     }
 
     void add(InputLine line, const std::optional<Part>& part, bool as_constraint) {
-        const bool is_overridden = manifest_.installer.overrides.covers(line.requirement.name);
+        if (!manifest_.installer.overrides.covers(line.requirement.name))
+            return add_as_it_is(std::move(line), part, as_constraint);
         for (const Requirement& requirement : manifest_.installer.overrides.apply(line.requirement)) {
             line.requirement = requirement;
-            if (is_overridden) line.text = requirement.text();
+            line.text = requirement.text();
             add_as_it_is(line, part, as_constraint);
         }
     }
@@ -148,8 +149,8 @@ public:
         Demand own = demand_of(manifest, selected, environment_);
         for (const auto& [package, name] : own.pinned) pin(manifest, package, name);
         for (const InputLine& line : own.members) own.lines.push_back(member_as_folder(line, manifest));
-        for (const InputLine& line : own.lines) {
-            if (line.is_constraint || !follow(line.requirement)) demand_.lines.push_back(line);
+        for (InputLine& line : own.lines) {
+            if (line.is_constraint || !follow(line.requirement)) demand_.lines.push_back(std::move(line));
         }
     }
 
