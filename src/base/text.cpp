@@ -67,6 +67,12 @@ std::string lower(std::string_view text) {
     return result;
 }
 
+std::string upper(std::string_view text) {
+    std::string result(text);
+    for (char& c : result) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+    return result;
+}
+
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
     std::string result;
     for (size_t at = text.find(from); at != npos; at = text.find(from)) {

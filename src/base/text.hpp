@@ -58,6 +58,7 @@ inline bool is_one_of(std::string_view text, std::initializer_list<std::string_v
 /// Strips white space at both ends, Unicode's included, as Python's `str.strip` does.
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
+std::string upper(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
 /// The text before and after the first `separator`; without one, `before` is all and `after` is empty.

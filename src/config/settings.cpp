@@ -79,9 +79,7 @@ Error unknown_key(const std::string& key, const Value& value) {
 }  // namespace
 
 std::string Option::variable() const {
-    std::string text = "WHEELGUARD_";
-    for (const char c : name) text += c == '-' ? '_' : static_cast<char>(c - 'a' + 'A');
-    return text;
+    return "WHEELGUARD_" + upper(replace_all(name, "-", "_"));
 }
 
 std::span<const Option> all_options() {

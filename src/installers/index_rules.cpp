@@ -42,11 +42,8 @@ bool same_index(std::string_view one, std::string_view other) {
 }
 
 std::string in_variable_name(std::string_view name) {
-    std::string spelt;
-    for (const char c : lower(name)) {
-        const char capital = is_letter(c) ? static_cast<char>(c - 'a' + 'A') : c;
-        spelt += is_alnum(c) ? capital : '_';
-    }
+    std::string spelt = upper(name);
+    for (char& c : spelt) c = is_alnum(c) ? c : '_';
     return spelt;
 }
 

@@ -188,8 +188,7 @@ private:
     }
 
     bool store_pip_setting(const Parsed& parsed) {
-        std::string name = "PIP_" + replace_all(after(parsed.operands[2].text, "."), "-", "_");
-        for (char& c : name) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+        const std::string name = "PIP_" + upper(replace_all(after(parsed.operands[2].text, "."), "-", "_"));
         workplace_.pip_settings.set(name, parsed.operands[3].text);
         return true;
     }

@@ -27,11 +27,6 @@ std::optional<std::string> slice_of(const std::string& value, std::string_view r
     return value.substr(std::min<size_t>(*start, value.size()), *length);
 }
 
-std::string in_capitals(std::string text) {
-    for (char& c : text) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
-    return text;
-}
-
 bool has_brace_list(std::string_view bare) {
     const std::string_view inside = before(after(bare, "{"), "}");
     return contains(inside, ",") || contains(inside, "..");
@@ -93,7 +88,7 @@ std::optional<std::string> Expander::edited(const std::string& value, std::strin
     budget_.spend(value.size() * argument.size());
     if (!is_known(argument)) return std::nullopt;
     if (operation == ":") return slice_of(value, argument);
-    if (operation == ",," || operation == "^^") return operation == ",," ? lower(value) : in_capitals(value);
+    if (operation == ",," || operation == "^^") return operation == ",," ? lower(value) : upper(value);
     return without_matching_end(value, argument, operation);
 }
 
