@@ -157,6 +157,10 @@ std::string to_hex(std::string_view bytes) {
     return hex;
 }
 
+std::string in_megabytes(uint64_t bytes) {
+    return fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6);
+}
+
 bool matches_pattern(const std::string& pattern, const std::string& text) {
     return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }

@@ -88,6 +88,8 @@ std::string in_words(const Strings& items, std::string_view conjunction = "and",
 
 std::optional<uint64_t> parse_number(std::string_view text, int base = 10);
 std::string to_hex(std::string_view bytes);
+/// `12.3 MB`.
+std::string in_megabytes(uint64_t bytes);
 /// Shell-style patterns: `*`, `?` and `[…]`.
 bool matches_pattern(const std::string& pattern, const std::string& text);
 

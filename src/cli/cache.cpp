@@ -29,7 +29,7 @@ int run_cache(Invocation& invocation, const Strings& operands) {
         .set("metadata", info.entries.at("metadata"))
         .set("hosts", info.entries.at("host"));
     page.table({{"file", info.file + (info.shared_filesystem ? " (on a shared file system)" : "")},
-                {"size", fmt::format("{:.1f} MB", static_cast<double>(info.bytes) / 1e6)},
+                {"size", in_megabytes(info.bytes)},
                 {"index pages", std::to_string(info.entries.at("page"))},
                 {"metadata", std::to_string(info.entries.at("metadata"))},
                 {"host facts", std::to_string(info.entries.at("host"))}});

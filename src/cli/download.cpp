@@ -55,9 +55,8 @@ void write_wheelhouse(TextPage& page, const Wheelhouse& house, const std::vector
     uint64_t bytes = 0;
     for (const DownloadedFile& file : files) bytes += file.size;
     const auto kept = std::ranges::count(files, true, &DownloadedFile::was_there);
-    page.line(
-        {fmt::format("{} wheel{}, {:.1f} MB{}. To install with no network:", files.size(), files.size() == 1 ? "" : "s",
-                     static_cast<double>(bytes) / 1e6, kept == 0 ? "" : fmt::format(" ({} there already)", kept))});
+    page.line({fmt::format("{} wheel{}, {}{}. To install with no network:", files.size(), files.size() == 1 ? "" : "s",
+                           in_megabytes(bytes), kept == 0 ? "" : fmt::format(" ({} there already)", kept))});
     for (const Wheelhouse::Part& part : house.parts()) {
         if (part.is_refused()) continue;
         page.line();

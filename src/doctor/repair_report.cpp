@@ -5,10 +5,6 @@
 namespace wg {
 namespace {
 
-std::string in_megabytes(uint64_t bytes) {
-    return fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6);
-}
-
 std::string download_line(const RepairPlan& plan) {
     uint64_t total = 0;
     for (const RepairPlan::Change& change : plan.changes) total += change.size;

@@ -11,10 +11,6 @@ std::string needed_version(const Contents& contents, std::string_view family) {
     return contents.newest_needed(family).value_or(Dotted()).text();
 }
 
-std::string megabytes(uint64_t bytes) {
-    return fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6);
-}
-
 /// Long lists of compiler flags differ in a few words, so only those are shown.
 std::string words_not_in(const std::string& text, const std::string& other) {
     constexpr size_t short_enough = 48;
@@ -186,7 +182,7 @@ void write_inspection(TextPage& page, const Inspection& inspection) {
     const Contents& contents = inspection.contents;
     page.line()
         .line({{contents.metadata.name + " " + contents.metadata.version, Colour::bold},
-               contents.size == 0 ? "" : "  " + megabytes(contents.size)})
+               contents.size == 0 ? "" : "  " + in_megabytes(contents.size)})
         .table(summary_rows(inspection));
     write_alternatives(page, contents);
 
@@ -196,7 +192,7 @@ void write_inspection(TextPage& page, const Inspection& inspection) {
     for (const Library& library : contents.libraries) {
         if (library.is_bundled() && contents.metadata.name != library.original_name())
             bundled.push_back(
-                {library.original_name(), library.version(), megabytes(library.size), {library.path, Colour::dim}});
+                {library.original_name(), library.version(), in_megabytes(library.size), {library.path, Colour::dim}});
     }
     const char* absent = contents.metadata.requires_dist.empty()
                              ? "not on the loader's path"
