@@ -151,6 +151,10 @@ std::optional<uint64_t> parse_number(std::string_view text, int base) {
     return value;
 }
 
+bool reads_as_true(std::string_view value) {
+    return is_one_of(lower(value), {"1", "true", "yes", "on", "y", "t"});
+}
+
 std::string to_hex(std::string_view bytes) {
     std::string hex;
     for (const char c : bytes) hex += fmt::format("{:02x}", static_cast<unsigned char>(c));

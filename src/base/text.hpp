@@ -87,6 +87,8 @@ std::string join(const Strings& items, std::string_view separator);
 std::string in_words(const Strings& items, std::string_view conjunction = "and", size_t most = 8);
 
 std::optional<uint64_t> parse_number(std::string_view text, int base = 10);
+/// How pip, uv and wheelguard read a switch in a variable.
+bool reads_as_true(std::string_view value);
 std::string to_hex(std::string_view bytes);
 /// `12.3 MB`.
 std::string in_megabytes(uint64_t bytes);

@@ -194,7 +194,7 @@ std::string Settings::text(SingleKey key) const {
 bool Settings::flag(FlagKey key) const {
     const Setting* setting = winner(key.name());
     if (setting == nullptr || is_one_of(lower(setting->value), {"0", "false", "no", "off", "n", "f"})) return false;
-    if (is_one_of(lower(setting->value), {"1", "true", "yes", "on", "y", "t"})) return true;
+    if (reads_as_true(setting->value)) return true;
     throw bad_input(quote(setting->value) + " is neither true nor false").at(setting->place);
 }
 

@@ -37,10 +37,6 @@ std::vector<Setting> pips_options(const InstallerLine& line, const Variables& va
 
 }  // namespace
 
-bool reads_as_true(std::string_view value) {
-    return is_one_of(lower(value), {"1", "true", "yes", "on", "y", "t"});
-}
-
 void add_installer_settings(InstallerLine& line, const Variables& variables, const std::string& prefix) {
     if (line.installer == Installer::pip) return add_implied_options(line, pips_options(line, variables, prefix));
     const std::string project = line.has_option("project") ? line.value("project") : variables["UV_PROJECT"];

@@ -6,9 +6,6 @@
 // The installer's variables and configuration files, as pieces of its line.
 namespace wg {
 
-/// How pip and uv read a switch in a variable.
-bool reads_as_true(std::string_view value);
-
 /// Adds what they set and the line does not overrule. `prefix` is that of pip's environment.
 void add_installer_settings(InstallerLine& line, const Variables& variables, const std::string& prefix);
 /// The same for `options` that have been read, of which the first wins.

@@ -1,6 +1,5 @@
 #include "installers/uv/project_line.hpp"
 
-#include "installers/installer_settings.hpp"
 #include "os/files.hpp"
 #include "packaging/name.hpp"
 
