@@ -68,7 +68,7 @@ Repair::Repair(IndexClient& client, TargetFinder& finder, Subject subject)
       site_(read_environment(subject_.layout, client.setup.variables, StartPython::always)),
       installer_(installer_of(subject_.layout, site_, client.setup.variables)),
       target_(hosts_to_serve(client.setup, subject_.layout, site_), client.setup.facts, false) {
-    if (installer_ == Installer::uv) client.use_installer_settings(read_uv_configuration(client.setup.variables, true));
+    if (installer_ == Installer::uv) client.use_installer_settings(read_uv_configuration(client.setup.variables));
     sources_.emplace(client, read_input(client, finder, {}, {}), target_.hosts());
 }
 

@@ -84,9 +84,8 @@ std::vector<Setting> implied_settings(const InstallerLine& line, const Variables
     return settings;
 }
 
-std::vector<Setting> read_uv_configuration(const Variables& variables, bool with_files) {
+std::vector<Setting> read_uv_configuration(const Variables& variables) {
     InstallerLine line{.installer = Installer::uv};
-    if (!with_files) line.pieces.push_back({"no-config"});
     add_installer_settings(line, variables, {});
     std::vector<Setting> settings = implied_settings(line, variables);
     std::erase_if(settings, [](const Setting& setting) {

@@ -15,7 +15,7 @@ void add_implied_options(InstallerLine& line, const std::vector<Setting>& option
 std::vector<Setting> implied_settings(const InstallerLine& line, const Variables& variables);
 
 /// The indexes and constraints files alone, for a command that has no line of uv's.
-std::vector<Setting> read_uv_configuration(const Variables& variables, bool with_files);
+std::vector<Setting> read_uv_configuration(const Variables& variables);
 
 /// For a run of ours that needs no index. Whatever the user's variables and files say, as of a prefix, a dry run or an
 /// exact sync, the installer then does only what its line says, and only to the environment named there.
