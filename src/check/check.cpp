@@ -172,7 +172,7 @@ bool advise(const Installable& input, const Target& target, bool wants_gpu, Reso
 }
 
 bool wants_gpu_build(const Setup& setup, const Target& target) {
-    return !target.cards().empty() && !target.only_integrated() && lower(setup.settings.text("accelerator")) != "cpu";
+    return target.has_discrete_card() && lower(setup.settings.text("accelerator")) != "cpu";
 }
 
 Resolution check_install(const Setup& setup, const Installable& input, const Target& target) {

@@ -42,7 +42,7 @@ public:
           selected_(selected),
           target_(target),
           facts_(target.facts().packages),
-          environment_(marker_environment(target.platform(), target.python())) {}
+          environment_(target.markers()) {}
 
     Resolution judge(const JudgeOptions& options) {
         install_ = project_install(client_, manifest_, selected_, target_);
@@ -262,7 +262,7 @@ std::optional<Repin> repin_project(IndexClient& client, TargetFinder& finder, co
 
 Resolution judge_lock(IndexClient& client, TargetFinder& finder, const LockFile& lock, const PartList& selected,
                       const Target& target, const Environment* installed) {
-    const Lock packages = lock.read(marker_environment(target.platform(), target.python()), selected);
+    const Lock packages = lock.read(target.markers(), selected);
     Inquiry inquiry(client, read_input(client, finder, {}, {}), target.hosts());
     demand_named_gpus(client.setup.settings, inquiry.request);
     inquiry.request.lines.clear();

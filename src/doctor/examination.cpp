@@ -12,7 +12,7 @@ Examination::Examination(std::vector<const Target*> its_targets, const Variables
       variables(its_variables),
       python(std::move(its_python)),
       site(std::move(its_site)),
-      picks(targets.front()->facts(), targets.front()->platform(), targets.front()->python()),
+      picks(*targets.front()),
       on_target(targets.size()) {
     environment = picks.environment_of(site, [this](const Distribution& distribution) {
         const auto [slot, is_new] = files.try_emplace(distribution.info);

@@ -116,7 +116,7 @@ void run_with(Examination& exam, const ImportedFramework& framework, int seconds
         exam.report(codes::not_run, Severity::warning,
                     fmt::format("{} imports, but no kernel was run: its row names no `api` that is known", name),
                     {run_your_own, {}});
-    } else if (device == "cpu" && !exam.target().cards().empty() && !exam.target().only_integrated()) {
+    } else if (device == "cpu" && exam.target().has_discrete_card()) {
         exam.report(codes::run_failed, Severity::error,
                     fmt::format("a small kernel ran, but on the CPU: {} sees no GPU", name), fix);
     } else {

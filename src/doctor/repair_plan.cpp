@@ -219,7 +219,7 @@ private:
         for (const Notice& notice : resolution.notices) {
             if (notice.severity != Severity::note) plan.notices.add(notice);
         }
-        const MarkerEnvironment markers = marker_environment(target_.platform(), target_.python());
+        const MarkerEnvironment markers = target_.markers();
         for (const Distribution& one : site_.distributions) {
             if (touches(plan, one.name) || !has(site_.own, one.folder)) continue;
             for (const Requirement& need : plain_requirements(metadata_of(one), markers)) {

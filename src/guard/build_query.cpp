@@ -104,7 +104,7 @@ BuildAnswer query_build(IndexClient& client, TargetFinder& finder, const Target&
         return {{target}, {.findings = {nothing}}};
     }
 
-    const MarkerEnvironment markers = marker_environment(target.platform(), target.python());
+    const MarkerEnvironment markers = target.markers();
     std::vector<SourcePackage> packages;
     std::string framework;
     bool names_framework = false;

@@ -112,7 +112,7 @@ void inspect_source_build(Distribution distribution, const Target& target, Notic
             if (is_library_name(file) && !file.starts_with("build/")) files[file];
         }
     }
-    InstalledPicks picks(target.facts(), target.platform(), target.python());
+    InstalledPicks picks(target);
     picks.add(distribution, files);
     const Pick& pick = picks.all().front();
     const std::string subject = title(pick.name, pick.version.text());
@@ -195,7 +195,7 @@ std::optional<FrameworkBuild> installed_framework_build(const SitePackages& site
                                                         const Target& target) {
     const Distribution* distribution = site.find(name);
     if (distribution == nullptr) return std::nullopt;
-    InstalledPicks picks(target.facts(), target.platform(), target.python());
+    InstalledPicks picks(target);
     picks.add(*distribution, {});
     const Pick& pick = picks.all().front();
     if (!pick.build || !pick.build->stack) return std::nullopt;

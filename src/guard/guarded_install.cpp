@@ -23,7 +23,7 @@ std::string libraries_left_unfit(const Resolution& resolution, const Target& tar
     const auto is_library = [&](const std::string& name) { return facts.rule(name).is_gpu_library(); };
     // Whoever lists no library has them from elsewhere.
     if (std::ranges::none_of(resolution.packages, is_library, &ResolvedPackage::name)) return {};
-    const MarkerEnvironment environment = marker_environment(target.platform(), target.python());
+    const MarkerEnvironment environment = target.markers();
     for (const ResolvedPackage& package : resolution.packages) {
         const bool is_rewritten = std::ranges::count(resolution.rewrites, package.name, &Rewrite::name) > 0;
         const bool is_ours = package.source == SourceKind::vendor_index || is_rewritten;
@@ -196,7 +196,7 @@ bool GuardedInstall::check_locks() {
     for (const std::string& file : requirement_files(client_.setup)) {
         if (!is_lock_file(file) || choice_.resolution.status == Status::refused) continue;
         if (!installer_.python.empty()) site_ = read_site();
-        InstalledPicks picks(target_.facts(), target_.platform(), target_.python());
+        InstalledPicks picks(target_);
         const Environment installed =
             adds_to_environment(line_) ? picks.environment_of(site_, files_that_matter) : Environment();
         choice_.resolution = check_lock(client_, finder_, file, target_, &installed);

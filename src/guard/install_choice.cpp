@@ -81,8 +81,7 @@ private:
                 opens_libraries || (!is_framework(one.name) && std::ranges::any_of(start_.request.lines, names_it));
             return is_opened ? files_that_matter(one) : ClaimedFiles();
         };
-        installed_ =
-            picks_.emplace(target_.facts(), target_.platform(), target_.python()).environment_of(site_, files_of);
+        installed_ = picks_.emplace(target_).environment_of(site_, files_of);
         start_.request.installed = &installed_;
         return !installed_.picks.empty();
     }
@@ -101,7 +100,7 @@ private:
             return one.is_held && one.source != SourceKind::installed;
         };
         if (installed_.picks.empty() || std::ranges::none_of(best.resolution.packages, is_moved)) return;
-        const MarkerEnvironment markers = marker_environment(target_.platform(), target_.python());
+        const MarkerEnvironment markers = target_.markers();
         Try next = best;
         Strings obstacles;
         for (const Distribution& staying : site_.distributions) {

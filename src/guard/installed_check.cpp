@@ -58,7 +58,7 @@ Notices check_installed(const SitePackages& site, const InstallStamps& before, c
     const bool looks_at_all = std::ranges::any_of(
         changed, [&](const std::string& name) { return target.facts().packages.is_compiled_against(name); });
     Notices notices;
-    InstalledPicks picks(target.facts(), target.platform(), target.python());
+    InstalledPicks picks(target);
     for (const Distribution& distribution : site.distributions) {
         if (!has(site.own, distribution.folder)) continue;
         const std::string& name = distribution.name;

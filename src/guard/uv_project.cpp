@@ -293,7 +293,7 @@ private:
     std::vector<BuildPart> builds_;
     Target target_;
     PartList selected_;
-    InstalledPicks picks_{target_.facts(), target_.platform(), target_.python()};
+    InstalledPicks picks_{target_};
     /// Empty unless other packages stay.
     Environment installed_;
 };

@@ -116,7 +116,7 @@ private:
     [[nodiscard]] Request request_for(const Target& target, PartList selected, const Terms& terms) const {
         Request request = fleet_.request;
         if (terms.model) selected.push_back(*terms.model);
-        Demand demand = fleet_.demand(manifest_, selected, marker_environment(target.platform(), target.python()));
+        Demand demand = fleet_.demand(manifest_, selected, target.markers());
         append(request.ignored, demand.supplied);
         for (InputLine& line : demand.lines) {
             line.requirement = in_any_build(line.requirement, fleet_.facts.packages).value_or(line.requirement);

@@ -8,7 +8,7 @@ namespace {
 
 /// `check` also passes a CPU build that the project asks for, but whoever names a GPU wants it used.
 bool serves_well(const Resolution& resolution, const Target& target) {
-    const bool has_gpu = !target.cards().empty() && !target.only_integrated();
+    const bool has_gpu = target.has_discrete_card();
     const auto is_poor = [&](const ResolvedPackage& package) {
         return package.fit == Fit::jit || package.fit == Fit::incompatible ||
                (has_gpu && package.fit == Fit::cpu && (package.of_family || package.name == resolution.lead));

@@ -150,8 +150,7 @@ std::string locate(const std::string& name, const Found& found, const Variables&
 Inspection inspect(IndexClient& client, TargetFinder& finder, const Target& target, const std::string& subject) {
     const Found found = find_subject(client, finder, target, subject);
     const Metadata& metadata = found.contents.metadata;
-    const std::vector<Requirement> needs =
-        plain_requirements(metadata, marker_environment(target.platform(), target.python()));
+    const std::vector<Requirement> needs = plain_requirements(metadata, target.markers());
     Evidence evidence{metadata.name,
                       found.version.value_or(Version::try_parse(metadata.version).value_or(Version::parse("0")))};
     // The settings that a build tree is read for are the framework's.

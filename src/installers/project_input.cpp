@@ -74,7 +74,7 @@ void read_project_input(TargetFinder& finder, const std::string& path, InputFile
     const Target target = finder.target();
     manifest.shares_lock = false;
     // Whoever is given the answer must be given the members too, so they stay requirements.
-    const Demand demand = demand_of(manifest, selected, marker_environment(target.platform(), target.python()));
+    const Demand demand = demand_of(manifest, selected, target.markers());
     append(input.lines, demand.lines);
     for (const InputLine& member : demand.members) input.lines.push_back(member_as_folder(member, manifest));
     manifest.installer.add_formats_to(input.options);

@@ -107,8 +107,7 @@ ProjectInstall project_install(IndexClient& client, const Manifest& manifest, co
                                const Target& target) {
     ProjectInstall install{.installer = manifest.installer};
     IndexRules& rules = install.installer.rules;
-    install.demand =
-        whole_demand(manifest, selected, marker_environment(target.platform(), target.python()), client.files, rules);
+    install.demand = whole_demand(manifest, selected, target.markers(), client.files, rules);
     rules.pinned = install.demand.pinned;
     mark_channels(client, rules);
     if (manifest.tool == Tool::poetry || manifest.tool == Tool::pdm)

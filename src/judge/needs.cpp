@@ -159,7 +159,7 @@ Strings libraries_left_out(const Pick& framework, const Environment& environment
     // A tagged build may hold the libraries itself.
     if (!framework.version.local().empty()) names.clear();
     if (stated != nullptr && !stated->empty()) {
-        const MarkerEnvironment markers = marker_environment(target.platform(), target.python());
+        const MarkerEnvironment markers = target.markers();
         names.clear();
         for (const Requirement& requirement : *stated) {
             if (requirement.applies(markers)) names.push_back(requirement.name);

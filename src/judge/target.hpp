@@ -30,6 +30,7 @@ public:
     /// With the oldest glibc of all hosts.
     [[nodiscard]] const Platform& platform() const { return platform_; }
     [[nodiscard]] const Python& python() const { return hosts_.front().python; }
+    [[nodiscard]] MarkerEnvironment markers() const { return marker_environment(platform_, python()); }
     [[nodiscard]] bool matches_toolkit() const { return match_toolkit_; }
     /// The loaded toolkit, or else the installed ROCm.
     [[nodiscard]] std::optional<Stack> toolkit() const;
@@ -39,6 +40,7 @@ public:
     /// The sets of cards to try to serve, in order. The first is all of them.
     [[nodiscard]] std::vector<Cards> service_groups() const;
     [[nodiscard]] bool only_integrated() const;
+    [[nodiscard]] bool has_discrete_card() const { return !cards_.empty() && !only_integrated(); }
     /// Whether a CPU build would waste something: there is a card, or a toolkit marks a login node.
     [[nodiscard]] bool wants_gpu() const { return !cards_.empty() || hosts_.front().toolkit.has_value(); }
 

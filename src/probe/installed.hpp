@@ -4,6 +4,7 @@
 
 #include "base/value.hpp"
 #include "judge/environment.hpp"
+#include "judge/target.hpp"
 #include "probe/site_packages.hpp"
 
 // Installed packages as evidence.
@@ -33,6 +34,8 @@ class InstalledPicks {
 public:
     InstalledPicks(const Facts& facts, const Platform& platform, const Python& python)
         : facts_(facts), platform_(platform), environment_(marker_environment(platform, python)) {}
+    explicit InstalledPicks(const Target& target)
+        : InstalledPicks(target.facts(), target.platform(), target.python()) {}
     InstalledPicks(const InstalledPicks&) = delete;
     InstalledPicks& operator=(const InstalledPicks&) = delete;
 

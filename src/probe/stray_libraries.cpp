@@ -108,7 +108,7 @@ struct UndeclaredNeeds {
 
 UndeclaredNeeds undeclared_needs(const Distribution& user, const SitePackages& site, const Target& target) {
     const ClaimedFiles files = files_that_matter(user);
-    InstalledPicks picks(target.facts(), target.platform(), target.python());
+    InstalledPicks picks(target);
     picks.add(user, files);
     Pick pick = picks.all().front();
     // Its files may show less than the facts about its release do.
@@ -137,7 +137,7 @@ UndeclaredNeeds undeclared_needs(const Distribution& user, const SitePackages& s
 }  // namespace
 
 Strings libraries_brought_by(const SitePackages& site, const Target& target, const Strings& names) {
-    const MarkerEnvironment environment = marker_environment(target.platform(), target.python());
+    const MarkerEnvironment environment = target.markers();
     std::vector<Requirement> open;
     for (const std::string& name : names) {
         if (const Distribution* root = site.find(name)) append(open, installed_needs(*root, site, environment));
@@ -168,7 +168,7 @@ bool was_named_by_user(const Distribution& distribution, const PackageFacts& fac
 std::vector<Distribution> find_removable(const SitePackages& site, const Target& target, const RemovalWish& wish) {
     if (wish.leftovers.empty() && wish.replaced.empty()) return {};
     const PackageFacts& facts = target.facts().packages;
-    const MarkerEnvironment environment = marker_environment(target.platform(), target.python());
+    const MarkerEnvironment environment = target.markers();
     SitePackages users = site;
     std::erase_if(users.distributions, [&](const Distribution& one) { return has(wish.replaced, one.name); });
     const std::vector<Stack> majors = majors_used_unasked(users, facts);

@@ -143,7 +143,7 @@ void Follower::activate(const Step& step, const Activation& activation, Route& r
     const SitePackages packages = read_environment(layout, client_.setup.variables);
     site.python = layout.python.version;
     const Target& target = target_of(route, site);
-    InstalledPicks& picks = installed_.emplace_back(target.facts(), target.platform(), target.python());
+    InstalledPicks& picks = installed_.emplace_back(target);
     for (Pick& pick : picks.environment_of(packages, files_that_matter).picks) {
         const Distribution* found = packages.find(pick.name);
         Held held = held_as(std::move(pick), step.place, "the environment has", target);

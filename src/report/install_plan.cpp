@@ -119,7 +119,7 @@ std::string requirements_text(const Resolution& resolution, const IndexOptions& 
 
 std::string pylock_text(const Resolution& resolution, const Target& target, const Strings& header,
                         const std::string& folder) {
-    const MarkerEnvironment environment = marker_environment(target.platform(), target.python());
+    const MarkerEnvironment environment = target.markers();
     const std::string marker =
         fmt::format("sys_platform == '{}' and platform_machine == '{}'", environment.values.at("sys_platform"),
                     environment.values.at("platform_machine"));

@@ -308,7 +308,7 @@ std::optional<SourceTree> look_at_source(IndexClient& client, const Link& link) 
 }
 
 Runtime runtime_to_compile_for(const Target& target) {
-    if (!target.cards().empty() && !target.only_integrated()) return target.cards().front().gpu->runtime;
+    if (target.has_discrete_card()) return target.cards().front().gpu->runtime;
     return target.hosts().front().toolkit.value_or(Stack()).runtime;
 }
 

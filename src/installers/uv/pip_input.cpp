@@ -71,8 +71,7 @@ void add_project_sources(IndexClient& client, const InstallerLine& line, const T
     if (!contains(text, "tool.uv") || !contains(text, "sources")) return;
     Manifest manifest = load_manifest(path, client.files, Tool::uv);
     manifest.installer.without_sources = all.installer.without_sources;
-    const Demand demand = demand_of(manifest, selected_parts(line, manifest, all.input),
-                                    marker_environment(target.platform(), target.python()));
+    const Demand demand = demand_of(manifest, selected_parts(line, manifest, all.input), target.markers());
     const IndexRules own = uv_index_rules(line, client.setup.variables, manifest.installer.rules.indexes);
     for (InputLine wanted : demand.lines) {
         const std::string& name = wanted.requirement.name;
