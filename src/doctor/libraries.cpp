@@ -269,10 +269,8 @@ private:
     }
 
     void examine_driver() {
-        const auto uses_cuda = [](const Pick& pick) {
-            return pick.build && pick.build->stack && pick.build->stack->runtime == Runtime::cuda;
-        };
-        const bool is_known = framework_ != nullptr && framework_->pick.build && framework_->pick.build->stack;
+        const auto uses_cuda = [](const Pick& pick) { return pick.is_for(Runtime::cuda); };
+        const bool is_known = framework_ != nullptr && framework_->pick.stack() != nullptr;
         if (is_known && std::ranges::none_of(exam_.environment.picks, uses_cuda)) return;
         const Object* library = loader_.open("libcuda.so.1", loader_.objects().size() > first_of_framework_
                                                                  ? &loader_.objects()[first_of_framework_]

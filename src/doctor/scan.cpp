@@ -92,7 +92,7 @@ std::optional<Runtime> runtime_of(const Examination& exam) {
         if (framework.stack().is_gpu()) return framework.stack().runtime;
     }
     for (const Pick& pick : exam.environment.picks) {
-        if (pick.build && pick.build->stack && pick.build->stack->is_gpu()) return pick.build->stack->runtime;
+        if (pick.is_for_gpu()) return pick.stack()->runtime;
     }
     return std::nullopt;
 }

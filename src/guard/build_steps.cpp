@@ -198,7 +198,7 @@ std::optional<FrameworkBuild> installed_framework_build(const SitePackages& site
     InstalledPicks picks(target);
     picks.add(*distribution, {});
     const Pick& pick = picks.all().front();
-    if (!pick.build || !pick.build->stack) return std::nullopt;
+    if (pick.stack() == nullptr) return std::nullopt;
     FrameworkBuild build{
         name, "the installed " + pick.title(), *pick.build->stack, {}, pick.version, distribution->folder};
     const std::string packages = fmt::format("{}/{}/share/cmake", distribution->folder, name);

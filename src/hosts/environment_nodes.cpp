@@ -30,10 +30,8 @@ std::vector<Host> nodes_of_environment(const Setup& setup, const PythonLayout& l
         if (setup.facts.packages.rule(one.name).has_builds() || names_gpu(one.name)) installed.add(one, {});
     }
     std::vector<Pick> picks = installed.all();
-    std::erase_if(picks, [](const Pick& pick) {
-        return !pick.build || !pick.build->stack.value_or(Stack()).is_gpu() || pick.rule.is_gpu_library() ||
-               pick.is_optional;
-    });
+    std::erase_if(
+        picks, [](const Pick& pick) { return !pick.is_for_gpu() || pick.rule.is_gpu_library() || pick.is_optional; });
     std::ranges::stable_partition(picks, [](const Pick& pick) { return pick.rule.role == Role::framework; });
     bool is_bound = false;
     for (const Pick& pick : picks) {

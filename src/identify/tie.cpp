@@ -150,7 +150,7 @@ Pick make_pick(const Evidence& evidence, std::optional<Build> build, const Facts
 }
 
 void assume_libraries(Pick& pick, const Facts& facts, const Platform& platform) {
-    if (!pick.build || !pick.build->stack) return;
+    if (pick.stack() == nullptr) return;
     const Stack& stack = *pick.build->stack;
     for (const std::string& name : facts.packages.usual_needs(pick.name, &pick.version, &stack, platform)) {
         auto tie = library_tie(name, {}, facts.packages.rule(name));

@@ -71,6 +71,10 @@ struct Pick {
 
     /// Null if it is compiled against no framework.
     [[nodiscard]] const BuiltAgainst* built_against() const;
+    /// Null if it has no build, or that does not say.
+    [[nodiscard]] const Stack* stack() const { return build && build->stack ? &*build->stack : nullptr; }
+    [[nodiscard]] bool is_for(Runtime runtime) const { return stack() != nullptr && stack()->runtime == runtime; }
+    [[nodiscard]] bool is_for_gpu() const { return stack() != nullptr && stack()->is_gpu(); }
     [[nodiscard]] bool has_libraries() const { return linkage != nullptr && !linkage->libraries.empty(); }
     [[nodiscard]] bool imports_framework() const { return linkage != nullptr && linkage->imports_framework(); }
     [[nodiscard]] std::string title() const { return wg::title(name, version.text(), build ? build->label : ""); }

@@ -43,7 +43,7 @@ bool is_runtime_of(const Pick& pick, int major) {
 /// libraries and no framework.
 bool uses_major(const Pick& user, int major, std::span<const Pick> picks) {
     if (user.rule.is_gpu_library()) return false;
-    if (user.build && user.build->stack && user.build->stack->version.size() > 0) return cuda_major(user) == major;
+    if (user.stack() != nullptr && user.stack()->version.size() > 0) return cuda_major(user) == major;
     const std::vector<Requirement>* needs = user.requirements();
     if (needs == nullptr) return false;
     bool needs_library = false;

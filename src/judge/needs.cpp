@@ -186,8 +186,7 @@ Finding lack_of(const Pick& pick, Code code, Severity severity, std::string mess
 }
 
 int cuda_major(const Pick& pick) {
-    const bool is_cuda = pick.build && pick.build->stack && pick.build->stack->runtime == Runtime::cuda;
-    return is_cuda ? pick.build->stack->version[0] : 0;
+    return pick.is_for(Runtime::cuda) ? pick.stack()->version[0] : 0;
 }
 
 bool serves_a_card(const Pick& pick, const Target& target) {

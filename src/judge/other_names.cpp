@@ -14,8 +14,7 @@ std::string name_for_target(const Views& names, const Environment& environment, 
         const Stack stack = Stack::find_in(name).value_or(Stack());
         if (target.judge_runtime(stack, target.cards()).fit == Fit::incompatible) continue;
         const auto has_it = [&](const Pick& pick) {
-            return pick.rule.role == Role::framework && pick.build && pick.build->stack &&
-                   pick.build->stack->overlaps(stack);
+            return pick.rule.role == Role::framework && pick.stack() != nullptr && pick.stack()->overlaps(stack);
         };
         if (std::ranges::any_of(environment.picks, has_it)) return std::string(name);
         if (first.empty()) first = name;
@@ -39,7 +38,7 @@ std::optional<Finding> find_plain_name(const Pick& pick, const Environment& envi
 
 /// AMD's own builds hold only the host's code, and have an extra with the kernels of each GPU.
 std::optional<Finding> find_missing_device(const Pick& pick, const Environment& environment, const Target& target) {
-    const bool is_for_amd = pick.build && pick.build->stack && pick.build->stack->runtime == Runtime::rocm;
+    const bool is_for_amd = pick.is_for(Runtime::rocm);
     const std::vector<Requirement>* needs = is_for_amd && !pick.build->kernels.known() ? pick.requirements() : nullptr;
     if (needs == nullptr) return std::nullopt;
     Strings extras;

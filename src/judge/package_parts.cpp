@@ -38,8 +38,7 @@ bool loads_beside(const Stack& own, const Pick& pick, const Stack& frameworks) {
 }  // namespace
 
 PackageParts::PackageParts(const Pick& pick, const Pick* framework) {
-    const Stack* stack =
-        framework != nullptr && framework->build && framework->build->stack ? &*framework->build->stack : nullptr;
+    const Stack* stack = framework == nullptr ? nullptr : framework->stack();
     follows_stack_ = stack != nullptr && pick.built_against() != nullptr && !pick.build->alternatives.empty();
     is_gpu_software_ = pick.build || pick.imports_framework();
     LibrariesByName by_name;

@@ -18,8 +18,7 @@ Held held_as(Pick pick, const std::string& place, std::string lead_in, const Tar
     }
     Held held{{std::move(pick), std::move(package), place}, std::move(lead_in)};
     // To name a CPU build or an image of one is to ask for it, and so is any build where no GPU is in sight.
-    held.is_kept =
-        held.pick.build && held.pick.build->stack && (!held.pick.build->stack->is_gpu() || target.cards().empty());
+    held.is_kept = held.pick.stack() != nullptr && (!held.pick.is_for_gpu() || target.cards().empty());
     return held;
 }
 
