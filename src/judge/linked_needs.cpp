@@ -178,15 +178,12 @@ private:
                               });
         std::string_view outcome = failure.loss == Loss::part ? "cannot load one of its parts" : "cannot load";
         if (!environment_.system_has) outcome = "counts on the system";
-        Finding finding{codes::missing_library,
-                        severity_of(failure, names),
-                        fmt::format("{}: {} needs {}{}, which {}", outcome, failure.library->filename(),
-                                    in_words(names), is_cudas ? fmt::format(" of CUDA {}", cuda_major_) : "",
-                                    environment_.system_has ? "the loader would not find" : "no package here supplies"),
-                        failure.loss == Loss::all || !is_installed_ || is_cudas ? fix_for(names) : Fix(),
-                        Finding::About::lack,
-                        pick_.name,
-                        pick_.title()};
+        Finding finding =
+            lack_of(pick_, codes::missing_library, severity_of(failure, names),
+                    fmt::format("{}: {} needs {}{}, which {}", outcome, failure.library->filename(), in_words(names),
+                                is_cudas ? fmt::format(" of CUDA {}", cuda_major_) : "",
+                                environment_.system_has ? "the loader would not find" : "no package here supplies"),
+                    failure.loss == Loss::all || !is_installed_ || is_cudas ? fix_for(names) : Fix());
         if (finding.severity == Severity::note) finding.fix.text.clear();
         finding.libraries = names;
         finding.stops_import = failure.loss == Loss::all;
@@ -205,16 +202,12 @@ private:
                     contains(library->search_path, folder) || has(pick_.linkage->python_imports, folder) ||
                     is_on_system(name))
                     continue;
-                return Finding{
-                    codes::library_out_of_reach,
-                    Severity::warning,
+                return lack_of(
+                    pick_, codes::library_out_of_reach, Severity::warning,
                     fmt::format(
                         "may not find {}: that lies under site-packages/{}, where the RUNPATH of {} does not lead",
                         name, folder, library->filename()),
-                    {"If its import fails, put that library's folder on LD_LIBRARY_PATH.", {}},
-                    Finding::About::lack,
-                    pick_.name,
-                    pick_.title()};
+                    {"If its import fails, put that library's folder on LD_LIBRARY_PATH.", {}});
             }
         }
         return std::nullopt;
@@ -265,16 +258,12 @@ Findings find_old_libraries(const Environment& environment) {
             }
             if (unmet == nullptr || is_met) continue;
             findings.push_back(
-                {codes::library_too_old,
-                 Severity::warning,
-                 fmt::format("asks for {}, and may stop when it finds {}", unmet->text(), library.title()),
-                 {fmt::format("Add {}, if the other packages allow that, or give {} an environment of its own.",
-                              unmet->text(), user.name),
-                  {}},
-                 Finding::About::lack,
-                 user.name,
-                 user.title(),
-                 library.name});
+                lack_of(user, codes::library_too_old, Severity::warning,
+                        fmt::format("asks for {}, and may stop when it finds {}", unmet->text(), library.title()),
+                        {fmt::format("Add {}, if the other packages allow that, or give {} an environment of its own.",
+                                     unmet->text(), user.name),
+                         {}}));
+            findings.back().other = library.name;
         }
     }
     return findings;

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "gpu/arch.hpp"
+#include "judge/needs.hpp"
 #include "judge/symbol_fit.hpp"
 
 namespace wg {
@@ -72,10 +73,12 @@ public:
 
 private:
     LoadFault& add(Code code, Loss loss, const std::string& message, Fix fix, const Pick* other) {
-        Finding finding{std::move(code), loss == Loss::all ? Severity::error : Severity::warning,         message,
-                        std::move(fix),  other == nullptr ? Finding::About::lack : Finding::About::clash, pick_.name,
-                        pick_.title()};
-        if (other != nullptr) finding.other = other->name;
+        const Severity severity = loss == Loss::all ? Severity::error : Severity::warning;
+        Finding finding = lack_of(pick_, std::move(code), severity, message, std::move(fix));
+        if (other != nullptr) {
+            finding.about = Finding::About::clash;
+            finding.other = other->name;
+        }
         return faults_.emplace_back(LoadFault{std::move(finding), {}});
     }
 
@@ -244,21 +247,13 @@ Findings find_known_faults(const Environment& environment, const Target& target)
     for (const Pick& pick : environment.picks) {
         for (const Row* row : target.facts().tables.about("cautions", pick.name)) {
             if (!row->is_for(target.platform().family()) || !row->covers(pick.version)) continue;
-            const auto add = [&](Code code, Severity severity, std::string message, std::string advice) {
-                findings.push_back({std::move(code),
-                                    severity,
-                                    std::move(message),
-                                    {std::move(advice), {}},
-                                    Finding::About::lack,
-                                    pick.name,
-                                    pick.title()});
-            };
             const std::string_view flag = (*row)["processor"];
             const auto lacks_it = [&](const Host& host) { return has(host.processor_lacks, lower(flag)); };
             if (std::ranges::any_of(target.hosts(), lacks_it)) {
-                add(codes::processor_too_old, Severity::error,
+                findings.push_back(lack_of(
+                    pick, codes::processor_too_old, Severity::error,
                     fmt::format("cannot be imported: it needs a processor with {}, and the target's has none", flag),
-                    fmt::format("Use another machine, or compile {} for this one.", pick.name));
+                    {fmt::format("Use another machine, or compile {} for this one.", pick.name), {}}));
             }
             const std::string_view beside = (*row)["beside"];
             const auto is_too_old = [floor = Capability::parse((*row)["below"])](const Card& card) {
@@ -267,7 +262,8 @@ Findings find_known_faults(const Environment& environment, const Target& target)
             };
             if (!(*row)["below"].empty() && std::ranges::none_of(target.cards(), is_too_old)) continue;
             if (!(*row)["caution"].empty() && (beside.empty() || environment.find(beside) != nullptr))
-                add(codes::known_fault, Severity::warning, std::string((*row)["caution"]), {});
+                findings.push_back(
+                    lack_of(pick, codes::known_fault, Severity::warning, std::string((*row)["caution"]), {}));
         }
     }
     return findings;
