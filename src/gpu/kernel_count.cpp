@@ -130,4 +130,8 @@ Kernels count_kernels(const std::vector<const GpuCode*>& libraries, Runtime runt
     return kernels;
 }
 
+std::optional<Dotted> cuda_of_code(const GpuCode& code) {
+    return std::max(code.toolkit, code.ptx_isa ? std::optional(cuda_of_ptx(*code.ptx_isa)) : std::nullopt);
+}
+
 }  // namespace wg

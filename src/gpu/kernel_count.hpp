@@ -13,6 +13,9 @@ namespace wg {
 /// Code that is rare in its library, and that most core libraries lack, is a leftover and counts for nothing.
 Kernels count_kernels(const std::vector<const GpuCode*>& libraries, Runtime runtime);
 
+/// The CUDA that compiled it. Either witness may state too early a minor, but never too late a one.
+std::optional<Dotted> cuda_of_code(const GpuCode& code);
+
 bool has_only_ptx(const GpuCode& library, const std::string& target);
 
 /// Sorted as people expect: sm_90 before sm_100.

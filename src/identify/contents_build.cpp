@@ -1,6 +1,7 @@
 // Which build a package's contents are.
 #include "gpu/arch.hpp"
 #include "gpu/gpu_libraries.hpp"
+#include "gpu/kernel_count.hpp"
 #include "identify/build_files.hpp"
 #include "identify/contents.hpp"
 
@@ -54,10 +55,8 @@ Stack stack_of_code(const Contents& contents, const LibraryList& libraries, Runt
     std::vector<Stack> compilers;
     Strings named;
     for (const Library* library : libraries) {
-        const GpuCode& code = library->elf->code;
         append(named, library->elf->named);
-        const auto cuda =
-            std::max(code.toolkit, code.ptx_isa ? std::optional(cuda_of_ptx(*code.ptx_isa)) : std::nullopt);
+        const auto cuda = cuda_of_code(library->elf->code);
         if (!cuda || runtime != Runtime::cuda) continue;
         const Stack stack{runtime, *cuda};
         add_once(compilers, (*cuda)[0] < 11 ? stack : stack.major());

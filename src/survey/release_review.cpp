@@ -1,6 +1,7 @@
 #include "survey/release_review.hpp"
 
 #include "gpu/gpu_libraries.hpp"
+#include "gpu/kernel_count.hpp"
 #include "identify/identify.hpp"
 #include "packaging/filename.hpp"
 #include "survey/wheel_rows.hpp"
@@ -63,9 +64,8 @@ bool same_rows(const std::vector<Value>& a, const std::vector<Value>& b) {
     return std::ranges::equal(a, b, {}, &Value::to_json, &Value::to_json);
 }
 
-/// Either witness may state too early a minor, but never too late a one.
 Stack with_minor(const Stack& stack, const GpuCode& code) {
-    const auto cuda = std::max(code.toolkit, code.ptx_isa ? std::optional(cuda_of_ptx(*code.ptx_isa)) : std::nullopt);
+    const auto cuda = cuda_of_code(code);
     const Stack compiler{Runtime::cuda, cuda.value_or(Dotted())};
     return cuda && compiler.overlaps(stack) ? compiler : stack;
 }
