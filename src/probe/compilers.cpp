@@ -5,6 +5,7 @@
 #include "os/files.hpp"
 #include "os/process.hpp"
 #include "probe/python_layout.hpp"
+#include "probe/software.hpp"
 
 namespace wg {
 namespace {
@@ -129,8 +130,7 @@ private:
         const auto number = parse_number(trim(before(after(header, "#define CUDA_VERSION "), "\n")));
         if (number && *number < 1000000)
             return Dotted(static_cast<int>(*number / 1000), static_cast<int>(*number % 1000 / 10));
-        const std::string json = root_.read(home + "/version.json");
-        const auto stated = Dotted::parse_prefix(after(after(after(json, "\"cuda\""), "\"version\""), "\""));
+        const auto stated = version_in_toolkit_json(root_, home);
         return stated ? stated : Dotted::parse_prefix(after(after_last(root_.resolve(home), '/'), "cuda-"));
     }
 

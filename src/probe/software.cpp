@@ -38,8 +38,7 @@ void detect_root_libc(const Root& root, Host& host) {
 
 std::optional<Dotted> toolkit_version_in(const Root& root, const std::string& folder) {
     if (folder.empty()) return std::nullopt;
-    const std::string json = root.read(folder + "/version.json");
-    const auto version = Dotted::parse_prefix(after(after(after(json, "\"cuda\""), "\"version\""), "\""));
+    const auto version = version_in_toolkit_json(root, folder);
     return version ? version : Dotted::parse_prefix(after(root.read(folder + "/version.txt"), "CUDA Version "));
 }
 
@@ -121,6 +120,11 @@ Strings missing_instructions(const Root& root) {
         if (has(flags, "sse2") && !has(flags, flag)) missing.emplace_back(flag);
     }
     return missing;
+}
+
+std::optional<Dotted> version_in_toolkit_json(const Root& root, const std::string& folder) {
+    const std::string json = root.read(folder + "/version.json");
+    return Dotted::parse_prefix(after(after(after(json, "\"cuda\""), "\"version\""), "\""));
 }
 
 void detect_platform(const Root& root, Host& host) {
