@@ -12,6 +12,7 @@
 #include "installers/installer_settings.hpp"
 #include "installers/uv/config.hpp"
 #include "os/process.hpp"
+#include "probe/python_layout.hpp"
 
 namespace wg {
 namespace {
@@ -126,8 +127,7 @@ void find_configured_installer(WrapperCall& call) {
     if (is_pip || line.job.empty()) call.installer = find_installer(line, call.as_called);
     if (line.job.empty()) return;
     if (!is_pip) enter_uv_directory(line, call.as_called);
-    const std::string prefix(before_last(before_last(call.installer.python, '/'), '/'));
-    add_installer_settings(line, without_hook(call.as_called), prefix);
+    add_installer_settings(line, without_hook(call.as_called), prefix_of_program(call.installer.python));
     if (!is_pip || line.has_option("python")) call.installer = find_installer(line, call.as_called);
 }
 

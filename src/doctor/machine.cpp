@@ -169,8 +169,7 @@ void examine_compiler(Examination& exam, const Root& root) {
 
 void run_kernel(Examination& exam, int seconds) {
     for (const ImportedFramework& framework : exam.frameworks) run_with(exam, framework, seconds);
-    if (exam.frameworks.empty() &&
-        std::ranges::any_of(exam.environment.picks, [](const Pick& pick) { return pick.build.has_value(); }))
+    if (exam.frameworks.empty() && !gpu_packages(exam).empty())
         exam.report(codes::not_run, Severity::warning, "no kernel was run: there is no framework to run one with",
                     {run_your_own, {}});
 }

@@ -11,7 +11,7 @@ bool is_library_name(std::string_view path) {
 }
 
 std::string Library::original_name() const {
-    const std::string_view stem = before(before(after_last(path, '/'), ".so"), ".dll");
+    const std::string_view stem = before(before(filename(), ".so"), ".dll");
     std::string name(stem);
     // auditwheel adds eight digits of a hash, once for each time it ran. torchvision's own tool puts them after a dot.
     while (name.size() > 9 && is_one_of(name.substr(name.size() - 9, 1), {"-", "."}) &&
@@ -21,11 +21,11 @@ std::string Library::original_name() const {
 }
 
 std::string Library::version() const {
-    return std::string(after(after_last(path, '/'), ".so."));
+    return std::string(after(filename(), ".so."));
 }
 
 bool Library::is_bundled() const {
-    const std::string_view name = after_last(path, '/');
+    const std::string_view name = filename();
     return name.starts_with("lib") && !contains(name, ".cpython-") && !contains(name, ".abi3.");
 }
 
@@ -107,7 +107,7 @@ Strings Contents::outside_needs() const {
         for (const std::string& needed : library.elf->needed) add_once(needs, needed);
     }
     for (const Library& library : libraries) {
-        std::erase(needs, after_last(library.path, '/'));
+        std::erase(needs, library.filename());
         if (library.elf) std::erase(needs, library.elf->soname);
     }
     std::ranges::sort(needs);
