@@ -16,17 +16,18 @@ bool allows_one_series(const SpecifierSet& specifiers) {
     return std::ranges::any_of(specifiers.clauses(), excludes_neighbours);
 }
 
+/// Whether the requirement is of a library of CUDA or ROCm, or ties the wheel to one series of a framework.
+bool is_gpu_software(const Requirement& need, const PackageFacts& facts) {
+    const PackageRule& rule = facts.rule(need.name);
+    if (rule.role == Role::framework) return allows_one_series(need.specifiers);
+    return rule.role == Role::runtime || (rule.role == Role::support && names_gpu(need.name));
+}
+
 }  // namespace
 
 bool names_gpu(std::string_view name) {
     const auto is_gpu_word = [](std::string_view word) { return is_one_of(word, {"gpu", "cuda", "rocm"}); };
     return Stack::find_in(name).value_or(Stack()).is_gpu() || std::ranges::any_of(words(name, "-"), is_gpu_word);
-}
-
-bool is_gpu_software(const Requirement& need, const PackageFacts& facts) {
-    const PackageRule& rule = facts.rule(need.name);
-    if (rule.role == Role::framework) return allows_one_series(need.specifiers);
-    return rule.role == Role::runtime || (rule.role == Role::support && names_gpu(need.name));
 }
 
 bool has_gpu_sign(const Evidence& evidence, const PackageFacts& facts) {

@@ -9,8 +9,6 @@ namespace wg {
 /// Whether a package's name, or an extra, asks for a GPU: `spconv-cu120`, `faiss-gpu`, `and-cuda`.
 bool names_gpu(std::string_view name);
 
-/// Whether the requirement is of a library of CUDA or ROCm, or ties the wheel to one series of a framework.
-bool is_gpu_software(const Requirement& need, const PackageFacts& facts);
 /// By its name or its requirements, which are asked for only where the name does not tell.
 bool has_gpu_sign(const Evidence& evidence, const PackageFacts& facts);
 

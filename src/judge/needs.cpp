@@ -170,6 +170,24 @@ Strings libraries_left_out(const Pick& framework, const Environment& environment
     return names;
 }
 
+/// The verdict for a package that falls back on the CPU where its GPU code does not run.
+Verdict as_optional(Verdict verdict, const PackageRule& rule) {
+    if (rule.takes_gpu && verdict.fails_on_use) return verdict;
+    if (rule.has_rows && rule.stands_alone && verdict.code == codes::cpu_only) {
+        verdict.code = codes::gpu_unused;
+        verdict.reason = "has no GPU code for this platform, so it will run on the CPU";
+    }
+    if (verdict.fit == Fit::incompatible) {
+        verdict.fit = Fit::cpu;
+        verdict.code = codes::gpu_unused;
+        verdict.reason += rule.catches_failure || rule.role != Role::neutral ? ", so it will go without its own kernels"
+                                                                             : ", so it will run on the CPU";
+        verdict.driver_needed.reset();
+    }
+    verdict.tier = Tier::good;
+    return verdict;
+}
+
 }  // namespace
 
 const HoldsLibrary* held_library(const Pick& pick, std::string_view library) {
@@ -288,23 +306,6 @@ bool must_run(const Pick& library, std::span<const Pick> picks) {
         if (library.rule.is_cuda_itself() || (user.build && need->specifiers.pin() == nullptr)) return true;
     }
     return library.is_requested && !is_needed;
-}
-
-Verdict as_optional(Verdict verdict, const PackageRule& rule) {
-    if (rule.takes_gpu && verdict.fails_on_use) return verdict;
-    if (rule.has_rows && rule.stands_alone && verdict.code == codes::cpu_only) {
-        verdict.code = codes::gpu_unused;
-        verdict.reason = "has no GPU code for this platform, so it will run on the CPU";
-    }
-    if (verdict.fit == Fit::incompatible) {
-        verdict.fit = Fit::cpu;
-        verdict.code = codes::gpu_unused;
-        verdict.reason += rule.catches_failure || rule.role != Role::neutral ? ", so it will go without its own kernels"
-                                                                             : ", so it will run on the CPU";
-        verdict.driver_needed.reset();
-    }
-    verdict.tier = Tier::good;
-    return verdict;
 }
 
 }  // namespace wg

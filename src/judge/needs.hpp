@@ -50,7 +50,4 @@ Verdict judge_library(const Pick& library, const Target& target, const Cards& ca
 /// where a build pins it: that build's own verdict then says whether the two run.
 bool must_run(const Pick& library, std::span<const Pick> picks);
 
-/// The verdict for a package that falls back on the CPU where its GPU code does not run.
-Verdict as_optional(Verdict verdict, const PackageRule& rule);
-
 }  // namespace wg
