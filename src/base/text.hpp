@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -49,6 +50,14 @@ void add_once(std::vector<Item>& items, Added&& item) {
 template <class Item, class Range>
 void append(std::vector<Item>& items, const Range& more) {
     items.insert(items.end(), more.begin(), more.end());
+}
+
+/// One text for each item: `texts_of(packages, &Package::name)`.
+template <class Range, class Member>
+Strings texts_of(const Range& items, Member member) {
+    Strings texts;
+    for (const auto& item : items) texts.emplace_back(std::invoke(member, item));
+    return texts;
 }
 
 inline bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {

@@ -87,8 +87,7 @@ public:
                 Value::object({{"command", command}, {"guard", Value::text_or_null(guard)}, {"remark", remark}}));
         Strings never;
         for (const auto& entry : out_of_reach) never.emplace_back(entry.first);
-        Strings nodes;
-        for (const Host& host : hosts_) nodes.push_back(host.summary());
+        const Strings nodes = texts_of(hosts_, &Host::summary);
         return Value::object({{"schema", 1},
                               {"on", is_on()},
                               {"state", state()},

@@ -71,8 +71,7 @@ Error unknown_key(const std::string& key, const Value& value) {
     if (value.is(Value::Kind::object))
         return bad_input(message,
                          "Settings stand at the top of the file, and a table's rows start with [[" + key + "]].");
-    Strings names;
-    for (const Option& known : all_options()) names.emplace_back(known.name);
+    const Strings names = texts_of(all_options(), &Option::name);
     return bad_input(message, did_you_mean(replace_all(key, "_", "-"), names));
 }
 

@@ -274,8 +274,7 @@ void mend_one_by_one(const RepairCase& repair, const std::vector<Remedies>& each
             taken = std::move(more);
             failing = std::move(behind);
         } else {
-            Strings names;
-            for (const Requirement& wanted : one.wanted) names.push_back(wanted.text());
+            const Strings names = texts_of(one.wanted, &Requirement::text);
             left.warn(codes::not_repaired,
                       fmt::format("the plan goes without {}: {}", in_words(names.empty() ? one.removed : names), why));
         }

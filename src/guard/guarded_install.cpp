@@ -57,12 +57,6 @@ bool may_bring_native_code(const ResolvedPackage& package) {
     return package.source != SourceKind::installed && !package.link.filename.ends_with("-any.whl");
 }
 
-Strings distribution_names(const std::vector<Distribution>& packages) {
-    Strings names;
-    for (const Distribution& package : packages) names.push_back(package.name);
-    return names;
-}
-
 std::string downloads_in(const TemporaryDirectory& files) {
     return files.path() + "/downloads";
 }
@@ -381,11 +375,11 @@ void GuardedInstall::clean_up(const Variables& as_called, const std::function<vo
     const std::vector<Distribution> strays = find_removable(site, target_, {.leftovers = *leftovers});
     if (!strays.empty())
         say(fmt::format("removing {}, which only the old build needed",
-                        in_words(distribution_names(strays), "and", strays.size())));
+                        in_words(texts_of(strays, &Distribution::name), "and", strays.size())));
     const std::vector<Distribution> damaged = remove_strays(strays, fresh, site, facts, line_, installer_, variables_);
     if (damaged.empty()) return;
 
-    const Strings names = distribution_names(damaged);
+    const Strings names = texts_of(damaged, &Distribution::name);
     say(fmt::format("installing {} again, as the old build's libraries had spoilt some files",
                     in_words(names, "and", names.size())));
     const Strings words = reinstall_words(line_, damaged);

@@ -116,8 +116,7 @@ void plan_guards(const InstallCase& install, Plan& plan) {
     }
 
     Guard guard = install.line.opaque ? install.whole_guard(request, pinned) : install.resolution_guard;
-    Strings names;
-    for (const ResolvedPackage& package : install.resolution.packages) names.push_back(package.name);
+    const Strings names = texts_of(install.resolution.packages, &ResolvedPackage::name);
     const Strings denials = denial_constraints(request.denials, names);
     append(guard.constraints, denials);
     // Hashes fix every file, and uv takes no other constraint beside them.

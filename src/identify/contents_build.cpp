@@ -32,9 +32,7 @@ Strings linked_by(const LibraryList& libraries) {
 }
 
 Strings bundled_names(const Contents& contents) {
-    Strings names;
-    for (const Library& library : contents.libraries) names.emplace_back(library.filename());
-    return names;
+    return texts_of(contents.libraries, &Library::filename);
 }
 
 /// None if the names tell none, or several.

@@ -86,8 +86,7 @@ void write_setup(TextPage& page, const ProjectSetup& setup, bool is_written) {
     for (size_t i = 0; i < setup.machines.size(); ++i)
         rows.push_back(machine_row(setup.machines[i], setup.commands[i]));
     page.table(rows).line();
-    Strings paths;
-    for (const FileChange& change : setup.changes) paths.push_back(change.path);
+    const Strings paths = texts_of(setup.changes, &FileChange::path);
     if (paths.empty()) {
         page.line({setup.path, " needs no change."});
     } else if (!is_written) {

@@ -240,8 +240,7 @@ private:
 
     void write_default_groups() {
         const Value& written = project_.at(uv_keys("default-groups"));
-        Strings groups;
-        for (const Value& group : written.items()) groups.push_back(group.text());
+        Strings groups = texts_of(written.items(), &Value::text);
         const bool was_implied = written.is_null();
         // Once the list is written, `dev` is a default only if it is named, and it can be named only if it exists.
         if (was_implied) groups.emplace_back("dev");

@@ -159,9 +159,7 @@ IndexOptions index_options(const Settings& settings) {
 }
 
 Strings requirement_files(const Setup& setup) {
-    Strings files;
-    for (const Setting& file : setup.settings.all({"requirement"})) files.push_back(file.value);
-    return files;
+    return texts_of(setup.settings.all({"requirement"}), &Setting::value);
 }
 
 Input read_input(IndexClient& client, TargetFinder& finder, const Strings& requirements,

@@ -83,8 +83,7 @@ void read_edit(const Command& command, Workplace& workplace) {
 }
 
 void read_module_command(const Command& command, Workplace& workplace, Steps& steps) {
-    Strings names;
-    for (const Word& word : Parsed(command.words, 1, "").operands) names.push_back(word.text);
+    Strings names = texts_of(Parsed(command.words, 1, "").operands, &Word::text);
     const bool has_verb = !names.empty() && is_one_of(names.front(), {"load", "add", "try-load", "unload", "rm", "del",
                                                                       "swap", "switch", "purge", "reset", "restore"});
     if (names.empty() ||

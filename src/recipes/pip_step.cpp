@@ -83,10 +83,8 @@ StepClient::StepClient(IndexClient& outer, const Arguments& arguments, Variables
       client(outer, finder.setup, settings) {}
 
 InstallerLine PipStep::known_line(const IndexClient& outer) {
+    const InstallerLine whole = parse_installer_line(install_.installer, texts_of(install_.words, &Word::text));
     Strings words;
-    for (const Word& word : install_.words) words.push_back(word.text);
-    const InstallerLine whole = parse_installer_line(install_.installer, words);
-    words.clear();
     for (const InstallerLine::Piece& piece : whole.pieces) {
         const std::string_view name = known_start(piece.value).substr(0, piece.value.find_first_of("=<>~![@ "));
         const std::string shown = spelled(join(piece.words, " "));

@@ -36,12 +36,6 @@ bool is_large_download(const ResolvedPackage& package) {
     return package.source != SourceKind::installed && !package.build.empty() && !is_built_from_source(package);
 }
 
-Strings titles_of_sources(const std::vector<SourcePackage>& packages) {
-    Strings titles;
-    for (const SourcePackage& package : packages) titles.push_back(package.title());
-    return titles;
-}
-
 class BuildSettler {
 public:
     BuildSettler(IndexClient& client, const Target& target, Request& request, Resolution& resolution,
@@ -155,10 +149,10 @@ private:
             !why_not_against(compiler, suited->stack).empty())
             return false;
         if (is_in_doubt_ && other.rewrites.size() > resolution_.rewrites.size()) return false;
-        other.notices.note(
-            codes::compiler_decides,
-            fmt::format("{} is taken in place of {}, to suit {}, which must compile {} against it", suited->title,
-                        build.framework->title, build.toolchain.title(), in_words(titles_of_sources(build.packages))));
+        other.notices.note(codes::compiler_decides,
+                           fmt::format("{} is taken in place of {}, to suit {}, which must compile {} against it",
+                                       suited->title, build.framework->title, build.toolchain.title(),
+                                       in_words(texts_of(build.packages, &SourcePackage::title))));
         request_ = std::move(narrowed);
         resolution_ = std::move(other);
         return true;
@@ -208,7 +202,7 @@ private:
         }
         if (known.empty()) return;
         builds_.concerns_gpu = true;
-        const std::string subject = in_words(titles_of_sources(known));
+        const std::string subject = in_words(texts_of(known, &SourcePackage::title));
         const bool refuses =
             is_needed && terms_.may_refuse && !is_in_doubt_ && request_.on_mismatch != OnMismatch::warn;
         bool is_told = false;

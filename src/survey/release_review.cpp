@@ -168,8 +168,7 @@ private:
     }
 
     void propose(const Agreement& run) {
-        Strings versions;
-        for (const Version& release : run.releases) versions.push_back(release.text());
+        const Strings versions = texts_of(run.releases, &Version::text);
         add_rows(run, versions, "read", join(run.filenames, "; "));
         if (versions.size() < 2 || has_row_between(run.releases.front(), run.releases.back())) return;
         add_rows(run, {fmt::format(">={},<={}", versions.front(), versions.back())}, "inferred",
