@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/code.hpp"
+#include "base/text.hpp"
 
 namespace wg {
 
@@ -45,10 +46,7 @@ public:
     [[nodiscard]] std::vector<Notice>::const_iterator begin() const { return items_.begin(); }
     [[nodiscard]] std::vector<Notice>::const_iterator end() const { return items_.end(); }
     /// The first with that code, or null.
-    [[nodiscard]] const Notice* find(const Code& code) const {
-        const auto found = std::ranges::find(items_, code, &Notice::code);
-        return found == items_.end() ? nullptr : &*found;
-    }
+    [[nodiscard]] const Notice* find(const Code& code) const { return find_by(items_, code, &Notice::code); }
     [[nodiscard]] bool contains(const Code& code) const { return find(code) != nullptr; }
     [[nodiscard]] bool empty() const { return items_.empty(); }
 

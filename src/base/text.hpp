@@ -42,6 +42,13 @@ bool has(const Range& range, const Item& item) {
     return std::find(range.begin(), range.end(), item) != range.end();
 }
 
+/// The first item whose `member` is `key`, or null.
+template <class Range, class Key, class Member>
+const auto* find_by(const Range& items, const Key& key, Member member) {
+    const auto found = std::ranges::find(items, key, member);
+    return found == items.end() ? nullptr : &*found;
+}
+
 template <class Item, class Added>
 void add_once(std::vector<Item>& items, Added&& item) {
     if (!has(items, item)) items.emplace_back(std::forward<Added>(item));

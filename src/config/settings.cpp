@@ -86,8 +86,7 @@ std::span<const Option> all_options() {
 }
 
 const Option* find_option(std::string_view name) {
-    const auto found = std::ranges::find(all_options(), name, &Option::name);
-    return found == all_options().end() ? nullptr : &*found;
+    return find_by(all_options(), name, &Option::name);
 }
 
 bool Setting::is_from_folder() const {
@@ -181,8 +180,7 @@ Settings Settings::with(const Arguments& arguments, const std::function<bool(con
 
 const Setting* Settings::winner(std::string_view name) const {
     const auto reversed = settings_ | std::views::reverse;
-    const auto found = std::ranges::find(reversed, name, &Setting::name);
-    return found == reversed.end() ? nullptr : &*found;
+    return find_by(reversed, name, &Setting::name);
 }
 
 std::string Settings::text(SingleKey key) const {

@@ -82,9 +82,7 @@ private:
 
     const Requirement* need_of_framework() {
         const std::vector<Requirement>* needs = file_.requirements();
-        if (needs == nullptr) return nullptr;
-        const auto found = std::ranges::find(*needs, rule_.framework, &Requirement::name);
-        return found == needs->end() ? nullptr : &*found;
+        return needs == nullptr ? nullptr : find_by(*needs, rule_.framework, &Requirement::name);
     }
 
     std::optional<Stack> stack_of_needs() {

@@ -370,8 +370,7 @@ private:
 }  // namespace
 
 const Steering::Choice* Steering::choice(const Part& part) const {
-    const auto found = std::ranges::find(choices, part, &Choice::part);
-    return found == choices.end() ? nullptr : &*found;
+    return find_by(choices, part, &Choice::part);
 }
 
 bool Steering::is_channel(std::string_view url) const {

@@ -15,10 +15,7 @@ struct Environment {
     SystemHas system_has;
 
     /// Null if it has no such package.
-    [[nodiscard]] const Pick* find(std::string_view name) const {
-        const auto found = std::ranges::find(picks, name, &Pick::name);
-        return found == picks.end() ? nullptr : &*found;
-    }
+    [[nodiscard]] const Pick* find(std::string_view name) const { return find_by(picks, name, &Pick::name); }
 
     /// Null for a package that follows none, and for the framework itself.
     [[nodiscard]] const Pick* framework_of(const Pick& pick) const {

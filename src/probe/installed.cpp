@@ -246,8 +246,7 @@ Environment InstalledPicks::environment_of(const SitePackages& site,
 }
 
 const Pick* InstalledPicks::find(std::string_view name) const {
-    const auto found = std::ranges::find(picks_, name, &Pick::name);
-    return found == picks_.end() ? nullptr : &*found;
+    return find_by(picks_, name, &Pick::name);
 }
 
 }  // namespace wg

@@ -21,8 +21,7 @@ bool Distribution::is_condas() const {
 }
 
 const Distribution* SitePackages::find(std::string_view name) const {
-    const auto found = std::ranges::find(distributions, name, &Distribution::name);
-    return found == distributions.end() ? nullptr : &*found;
+    return find_by(distributions, name, &Distribution::name);
 }
 
 std::string SitePackages::importing_folder(const std::string& module) const {
