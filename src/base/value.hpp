@@ -64,6 +64,14 @@ private:
     std::vector<Member> members_;
 };
 
+/// From a map, or from a list of keys with their values.
+template <class Pairs>
+Value object_of(const Pairs& pairs) {
+    Value object = Value::object();
+    for (const auto& [key, item] : pairs) object.set(key, item);
+    return object;
+}
+
 /// Each throws on bad syntax, naming the line.
 Value parse_json(std::string_view text);
 Value parse_toml(std::string_view text);

@@ -111,8 +111,6 @@ Value inspection_json(const Inspection& inspection) {
     const GpuNeeds gpu_needs = contents.gpu_needs();
     Value bundled = Value::array();
     Value needs = Value::array();
-    Value flags = Value::object();
-    Value basis = Value::object();
     for (const Library& library : contents.libraries) {
         if (!library.is_bundled() || contents.metadata.name == library.original_name()) continue;
         bundled.push(Value::object({{"name", library.original_name()},
@@ -123,8 +121,6 @@ Value inspection_json(const Inspection& inspection) {
     }
     for (const auto& [name, path] : inspection.needs)
         needs.push(Value::object({{"name", name}, {"found", !path.empty()}, {"path", Value::text_or_null(path)}}));
-    for (const auto& [name, value] : contents.flags()) flags.set(name, value);
-    for (const auto& [fact, source] : inspection.basis) basis.set(fact, source);
     return Value::object({{"schema", 1},
                           {"name", contents.metadata.name},
                           {"version", Value::text_or_null(contents.metadata.version)},
@@ -145,11 +141,11 @@ Value inspection_json(const Inspection& inspection) {
                           {"cxx_abi", Value::text_or_null(contents.cxx_abi())},
                           {"bundled", bundled},
                           {"needs", needs},
-                          {"flags", flags},
+                          {"flags", object_of(contents.flags())},
                           {"requires", contents.metadata.requires_dist},
                           {"size", contents.size},
                           {"sha256", Value::text_or_null(contents.sha256)},
-                          {"basis", basis},
+                          {"basis", object_of(inspection.basis)},
                           {"warnings", notices_to_json(inspection.notices)}});
 }
 

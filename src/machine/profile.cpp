@@ -15,13 +15,6 @@ Value text_of(const std::optional<Dotted>& number) {
     return number ? Value(number->text()) : Value();
 }
 
-template <class Item>
-Value object_of(const std::map<std::string, Item>& items) {
-    Value object = Value::object();
-    for (const auto& [key, item] : items) object.set(key, item);
-    return object;
-}
-
 /// A newer wheelguard may add keys, so only one that looks like a slip is an error.
 void check_keys(const Value& object, const Strings& known, Notices& notices) {
     for (const auto& member : object.members()) {

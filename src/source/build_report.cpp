@@ -7,12 +7,6 @@
 namespace wg {
 namespace {
 
-Value assignments_json(const Assignments& variables) {
-    Value object = Value::object();
-    for (const auto& [name, value] : variables) object.set(name, value);
-    return object;
-}
-
 std::string cmake_setting(std::string_view name, std::string_view value) {
     std::string text = printable(value);
     for (const char* special : {"\\", "\"", "$"}) text = replace_all(text, special, fmt::format("\\{}", special));
@@ -81,7 +75,7 @@ Value build_json(const BuildCase& build, const BuildEnvironment& environment) {
                           {"compiler", toolchain.compiler.empty() ? Value() : compiler},
                           {"framework", build.framework ? Value(build.framework->title) : Value()},
                           {"architectures", environment.architectures},
-                          {"variables", assignments_json(environment.variables)},
+                          {"variables", object_of(environment.variables)},
                           {"findings", std::move(findings)}});
 }
 
@@ -113,7 +107,7 @@ std::vector<ShellStep> install_steps(const Resolution& resolution, const IndexOp
 Value steps_json(const std::vector<ShellStep>& steps) {
     Value list = Value::array();
     for (const ShellStep& step : steps)
-        list.push(Value::object({{"variables", assignments_json(step.variables)}, {"command", step.command}}));
+        list.push(Value::object({{"variables", object_of(step.variables)}, {"command", step.command}}));
     return list;
 }
 
