@@ -24,9 +24,9 @@ public:
         source_.will_read_all(bytes <= budget_ - spent_ ? ranges : std::vector<ByteRange>());
     }
 
-    /// A guess that is not read would not be counted, so under a budget there is none.
+    /// A guess that is not read is not counted, so there is none near the end of a budget.
     void may_read(uint64_t offset, uint64_t length) override {
-        if (budget_ == unlimited) source_.may_read(offset, length);
+        if (length <= (budget_ - spent_) / 4) source_.may_read(offset, length);
     }
 
     [[nodiscard]] uint64_t spent() const { return spent_; }
