@@ -18,6 +18,8 @@ constexpr uint64_t largest_page = uint64_t{256} << 20;
 constexpr int64_t absence_lifetime = 600;
 /// Behind a firewall that drops packets, each try costs seconds. For this long after one, the tries are short.
 constexpr int64_t unreachable_lifetime = 300;
+/// `cache prune` goes by the day on which a page was saved.
+constexpr int64_t longest_unsaved_check = 3600;
 constexpr std::string_view forbidden_stamp = "403";
 
 std::string page_key(const std::string& url) {
@@ -55,9 +57,15 @@ struct Pages::Parsed {
     std::string stamp;
     std::map<std::string, ListingWriter::Parts> listings;
     std::optional<Error> error;
+    /// It is the page that is cached, and was not parsed again. Many mirrors cannot answer 304.
+    bool is_unchanged = false;
 
-    static Parsed from(HttpResponse& response, const std::string& project) try {
-        Parsed parsed{fmt::format("{:x}-{:x}", quick_hash(response.body), response.body.size())};
+    static Parsed from(HttpResponse& response, const std::string& project, const std::string& cached_stamp) try {
+        // Its links may be relative to where a redirect led.
+        const uint64_t hash = quick_hash(response.body) ^ quick_hash(response.url);
+        Parsed parsed{fmt::format("{:x}-{:x}", hash, response.body.size())};
+        parsed.is_unchanged = parsed.stamp == cached_stamp;
+        if (parsed.is_unchanged) return parsed;
         std::map<std::string, ListingWriter> writers;
         parse_page(response, sink_into(writers, project), project);
         response.body = std::string();
@@ -194,8 +202,8 @@ void Pages::fetch(const PageRequest& request, Page& page, bool cached) {
                  .headers = std::move(headers),
                  .compressed = true,
                  .limit = largest_page,
-                 .parse = [parsed, project = request.project](
-                              HttpResponse& response) { *parsed = Parsed::from(response, project); },
+                 .parse = [parsed, project = request.project, stamp = refresh_ ? "" : page.stamp_](
+                              HttpResponse& response) { *parsed = Parsed::from(response, project, stamp); },
                  .impatient = request.impatient,
                  .was_unreachable = hurry,
                  .doubts_403 = request.forbidden_means_absent,
@@ -227,17 +235,25 @@ void Pages::receive(const PageRequest& request, const HttpResponse& response, Pa
     const bool forbidden = response.is(403) && request.forbidden_means_absent && (!page.exists_ || refresh_);
     const bool ignored = http_.ignores(request.url, response);
     const bool absent = response.is(404) || response.is(410) || forbidden || ignored;
-    const bool unchanged = response.is(304) && page.exists_;
+    const bool unchanged = (response.is(304) && page.exists_) || parsed.is_unchanged;
     if (!absent && !unchanged && !response.is(200)) throw response.error(request.url);
+    // Where the next run has to ask again anyway, this one need not write.
+    const bool has_same_validators = response.is(304) || (page.etag_ == response.header("etag") &&
+                                                          page.modified_ == response.header("last-modified"));
+    if (unchanged && has_same_validators && response.freshness() == 0 && page.fresh_for_ == 0 &&
+        std::abs(seconds_now() - page.fetched_) < longest_unsaved_check)
+        return;
     page.fetched_ = seconds_now();
     page.fresh_for_ = absent && request.forbidden_means_absent ? absence_lifetime : response.freshness();
     if (forbidden || ignored) page.fresh_for_ = 0;
+    if (!response.is(304)) {
+        page.etag_ = absent ? "" : response.header("etag");
+        page.modified_ = absent ? "" : response.header("last-modified");
+    }
     if (!unchanged) {
         if (parsed.error) throw parsed.error->at(request.url).as(Fault::environment);
         page.exists_ = !absent;
         page.heads_.clear();
-        page.etag_ = absent ? "" : response.header("etag");
-        page.modified_ = absent ? "" : response.header("last-modified");
         page.stamp_ = forbidden ? forbidden_stamp : parsed.stamp;
         cache_.erase_prefix(chunks_prefix(request.url));
     }
