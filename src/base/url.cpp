@@ -46,14 +46,13 @@ std::string remove_dot_segments(std::string_view path) {
 
 template <class Predicate>
 std::string encode_unless(std::string_view text, Predicate keep) {
-    if (std::ranges::all_of(text, keep)) return std::string(text);
     std::string result;
-    for (const char c : text) {
-        if (keep(c)) {
-            result += c;
-        } else {
-            result += fmt::format("%{:02X}", static_cast<unsigned char>(c));
-        }
+    for (const char* rest = text.begin(); rest != text.end();) {
+        const char* odd = std::find_if_not(rest, text.end(), keep);
+        result.append(rest, odd);
+        if (odd == text.end()) break;
+        result += fmt::format("%{:02X}", static_cast<unsigned char>(*odd));
+        rest = odd + 1;
     }
     return result;
 }
@@ -144,7 +143,8 @@ std::string percent_decode(std::string_view text) {
 }
 
 std::string percent_encode(std::string_view text) {
-    return encode_unless(text, [](char c) { return is_alnum(c) || contains("-._~/", {&c, 1}); });
+    return encode_unless(
+        text, [](char c) { return is_alnum(c) || c == '-' || c == '.' || c == '_' || c == '~' || c == '/'; });
 }
 
 std::string encode_unsafe(std::string_view url) {

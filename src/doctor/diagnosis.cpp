@@ -83,7 +83,7 @@ std::vector<Host> hosts_for(const Setup& setup, const PythonLayout& layout) {
 }
 
 Fix better_known_build(IndexClient& client, const Target& target, const Pick& pick) {
-    if (target.facts().packages.known_files(pick.name).empty()) return {};
+    if (target.facts().packages.known_channels(pick.name).empty()) return {};
     Inquiry known(client, {}, target.hosts(), true);
     return better_build(known, target, pick);
 }

@@ -264,22 +264,35 @@ Strings PackageFacts::support_packages(const std::string& index, Runtime runtime
     return names;
 }
 
-std::vector<KnownFile> PackageFacts::known_files(const std::string& name) const {
+Strings PackageFacts::known_channels(const std::string& name) const {
+    Strings channels;
+    for (const Row* row : tables_.about("files", name)) {
+        for (const std::string_view channel : row->list("channels")) add_once(channels, channel);
+    }
+    return channels;
+}
+
+std::vector<KnownFile> PackageFacts::known_files(const std::string& name,
+                                                 const std::function<bool(std::string_view)>& is_wanted) const {
     std::vector<KnownFile> files;
+    const std::string project = replace_all(name, "-", "_");
     for (const Row& row : tables_["files"]) {
         if (row["package"] != name) continue;
+        Views channels = row.list("channels");
+        std::erase_if(channels, [&](std::string_view channel) { return is_wanted && !is_wanted(channel); });
+        if (channels.empty()) continue;
+        Strings endings;
+        for (const std::string_view python : row.list("pythons"))
+            endings.push_back(fmt::format("-{}-{}.whl", python_and_abi(python), row["platform"]));
         for (const std::string_view version : row.list("versions")) {
-            for (const std::string_view channel : row.list("channels")) {
-                const std::string tag = row["untagged"].empty() ? fmt::format("+{}", channel) : "";
+            for (const std::string_view channel : channels) {
                 if (row["platform"] == "source") {
                     files.push_back({std::string(channel), fmt::format("{}-{}.tar.gz", name, version)});
                     continue;
                 }
-                for (const std::string_view python : row.list("pythons")) {
-                    files.push_back(
-                        {std::string(channel), fmt::format("{}-{}{}-{}-{}.whl", replace_all(name, "-", "_"), version,
-                                                           tag, python_and_abi(python), row["platform"])});
-                }
+                const std::string tag = row["untagged"].empty() ? fmt::format("+{}", channel) : "";
+                const std::string start = fmt::format("{}-{}{}", project, version, tag);
+                for (const std::string& ending : endings) files.push_back({std::string(channel), start + ending});
             }
         }
     }

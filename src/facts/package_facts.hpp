@@ -180,7 +180,10 @@ public:
     [[nodiscard]] Strings runtime_bans(const Stack& stack) const;
     /// The packages with known files that builds for `runtime` need from a vendor index.
     [[nodiscard]] Strings support_packages(const std::string& index, Runtime runtime) const;
-    [[nodiscard]] std::vector<KnownFile> known_files(const std::string& name) const;
+    [[nodiscard]] std::vector<KnownFile> known_files(
+        const std::string& name, const std::function<bool(std::string_view channel)>& is_wanted = {}) const;
+    /// Those that hold any of them.
+    [[nodiscard]] Strings known_channels(const std::string& name) const;
 
 private:
     [[nodiscard]] PackageRule rule_of(const Row& row, const std::string& name) const;

@@ -280,7 +280,7 @@ Strings frameworks_to_guard(OfferingCache& offerings) {
     for (const Framework& framework : facts.frameworks()) {
         const bool is_listed =
             !facts.rule(framework.name).index.empty() && !offerings.get(framework.name).releases().empty();
-        if (is_listed || !facts.known_files(framework.name).empty()) names.push_back(framework.name);
+        if (is_listed || !facts.known_channels(framework.name).empty()) names.push_back(framework.name);
     }
     return names;
 }

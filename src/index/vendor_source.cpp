@@ -22,15 +22,17 @@ bool lags_behind(const Sources& sources) {
 }  // namespace
 
 Listing known_files_listing(const PackageFacts& facts, const std::string& name, const std::string& url) {
-    std::vector<Link> links;
-    for (KnownFile& file : facts.known_files(name)) {
-        if ((file.channel == "default") != url.empty()) continue;
-        if (file.channel == "root" && is_channel_pattern(url)) continue;
-        std::string address =
-            join_url(file.channel == "root" ? url : channel_url(url, file.channel), percent_encode(file.filename));
-        links.push_back({.filename = std::move(file.filename), .url = std::move(address)});
+    const auto is_there = [&](std::string_view channel) {
+        return (channel == "default") == url.empty() && (channel != "root" || !is_channel_pattern(url));
+    };
+    ListingWriter writer(name);
+    std::map<std::string, std::string> folders;
+    for (const KnownFile& file : facts.known_files(name, is_there)) {
+        std::string& folder = folders[file.channel];
+        if (folder.empty()) folder = join_url(file.channel == "root" ? url : channel_url(url, file.channel), "");
+        writer.add({.target = folder + percent_encode(file.filename), .filename = file.filename});
     }
-    return {name, links};
+    return writer.listing();
 }
 
 VendorSource::VendorSource(VendorIndex index, Strings channels, const PackageFacts& facts, Pages& pages,
@@ -100,8 +102,7 @@ void VendorSource::report_trouble(const std::string& name, const Page& page, con
 
 /// A 403 is how the torch index says that it lacks a page, but also how a server turns a client away for a while.
 void VendorSource::report_forbidden(const std::string& name, bool has_any) {
-    Strings known;
-    for (const KnownFile& file : facts_.known_files(name)) add_once(known, file.channel);
+    const Strings known = facts_.known_channels(name);
     Strings barred;
     for (const std::string& channel : channels_) {
         if (has(known, channel) && page(channel_url(index_.url, channel), name).is_forbidden())
