@@ -141,15 +141,18 @@ std::string HardwareFacts::arch_of_jetpack(const Dotted& l4t) const {
     return {};
 }
 
-ArchitectureFacts HardwareFacts::architecture(std::string_view arch) const {
+const ArchitectureFacts& HardwareFacts::architecture(std::string_view arch) const {
+    if (const auto known = architectures_.find(arch); known != architectures_.end()) return known->second;
+    ArchitectureFacts& facts = architectures_[std::string(arch)];
     for (const Row& row : tables_["architectures"]) {
         if (row["arch"] != arch) continue;
-        return {row["kind"] == "integrated",          row["kind"] == "tegra",
-                Dotted::parse(row["first_cuda"]),     Dotted::parse(row["last_cuda"]),
-                Dotted::parse(row["last_driver"]),    Dotted::parse(row["generic_from"]),
-                Dotted::parse(row["supported_from"]), std::string(row["poses_as"])};
+        facts = {row["kind"] == "integrated",          row["kind"] == "tegra",
+                 Dotted::parse(row["first_cuda"]),     Dotted::parse(row["last_cuda"]),
+                 Dotted::parse(row["last_driver"]),    Dotted::parse(row["generic_from"]),
+                 Dotted::parse(row["supported_from"]), std::string(row["poses_as"])};
+        break;
     }
-    return {};
+    return facts;
 }
 
 bool HardwareFacts::is_datacenter(const Gpu& gpu) const {

@@ -61,7 +61,7 @@ public:
     /// Empty unless the release runs on just one chip.
     [[nodiscard]] std::string arch_of_jetpack(const Dotted& l4t) const;
 
-    [[nodiscard]] ArchitectureFacts architecture(std::string_view arch) const;
+    [[nodiscard]] const ArchitectureFacts& architecture(std::string_view arch) const;
     [[nodiscard]] bool is_datacenter(const Gpu& gpu) const;
     /// A GeForce or a TITAN.
     [[nodiscard]] bool is_consumer(const Gpu& gpu) const;
@@ -83,6 +83,7 @@ private:
 
     const Tables& tables_;
     mutable std::vector<std::pair<Dotted, const Row*>> cuda_rows_;
+    mutable std::map<std::string, ArchitectureFacts, std::less<>> architectures_;
 };
 
 }  // namespace wg

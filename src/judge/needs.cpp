@@ -109,7 +109,7 @@ std::optional<Finding> check_supply(const Pick& pick, const Environment& environ
 /// Why a compiler of that CUDA cannot compile for a card of the target; empty if it can for all.
 std::string why_not_for_cards(const Dotted& cuda, const Target& target) {
     for (const Card& card : target.cards()) {
-        const ArchitectureFacts arch = target.facts().hardware.architecture(card.gpu->arch);
+        const ArchitectureFacts& arch = target.facts().hardware.architecture(card.gpu->arch);
         if (arch.first_cuda && cuda.series() < *arch.first_cuda)
             return fmt::format("does not know {}, which takes CUDA {}", card.title(), arch.first_cuda->text());
     }

@@ -72,7 +72,7 @@ void warn_of_uncompiled_ptx(const Kernels& kernels, const Gpu& gpu, const Host& 
 
 Verdict judge_cuda(const Build& build, const Gpu& gpu, const Host& host, const HardwareFacts& facts) {
     const Dotted& cuda = build.stack->version;
-    const ArchitectureFacts arch = facts.architecture(gpu.arch);
+    const ArchitectureFacts& arch = facts.architecture(gpu.arch);
     Verdict code = judge_cuda_code(build, cuda, gpu, arch);
     if (code.fit == Fit::incompatible) return code;
     Verdict driver = cuda.size() == 0 ? Verdict() : judge_driver_of_card(cuda, gpu, host, facts);
