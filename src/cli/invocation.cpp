@@ -1,9 +1,29 @@
 #include "cli/invocation.hpp"
 
+#include "base/digest.hpp"
+#include "base/encoding.hpp"
 #include "base/secrets.hpp"
 #include "config/hook_variables.hpp"
 
 namespace wg {
+namespace {
+
+/// Parsing and checking 50,000 rows takes most of a second, so a large file's are cached by its hash.
+void add_facts_file(const Setting& file, Cache& cache, Tables& tables) {
+    constexpr size_t least_cached_size = 32 << 10;
+    const std::string bytes = at_place(file.place, [&] { return read_file(file.value); });
+    const bool is_large = bytes.size() >= least_cached_size;
+    const std::string key =
+        is_large ? fmt::format("metadata:facts {} {}", sha256(bytes), sha256(Tables::layout())) : "";
+    if (auto saved = is_large ? cache.get(key) : std::nullopt) return tables.add_rows(std::move(*saved));
+    const Value document = at_place(file.value, [&] { return parse_toml(decode_text(bytes)); });
+    std::string rows = tables.checked_rows(document, file.value, {});
+    // A URL may hold a login.
+    if (is_large && !contains(rows, "://")) cache.put(key, rows);
+    tables.add_rows(std::move(rows));
+}
+
+}  // namespace
 
 Invocation::Invocation(const Arguments& arguments, Variables variables)
     : variables_(without_hook(std::move(variables))),
@@ -20,8 +40,7 @@ Invocation::Invocation(const Arguments& arguments, Variables variables)
     for (const Setting& file : settings_.all({"facts"})) {
         // `facts --update` is about to make it.
         if (!exists(file.value) && absolute_path(file.value) == absolute_path(settings_.text("update"))) continue;
-        const std::string text = at_place(file.place, [&] { return read_text_file(file.value); });
-        facts_.tables.extend(at_place(file.value, [&] { return parse_toml(text); }), file.value);
+        add_facts_file(file, cache_, facts_.tables);
     }
 }
 

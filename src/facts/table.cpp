@@ -1,5 +1,6 @@
 #include "facts/table.hpp"
 
+#include "base/digest.hpp"
 #include "base/embedded.hpp"
 #include "base/error.hpp"
 #include "base/quoting.hpp"
@@ -195,7 +196,8 @@ const std::vector<Row>& Tables::operator[](std::string_view name) const {
     return load(name).rows;
 }
 
-void Tables::extend(const Value& document, const std::string& file, const Strings& foreign) {
+std::string Tables::checked_rows(const Value& document, const std::string& file, const Strings& foreign) const {
+    std::string text;
     Strings names = foreign;
     for (const auto& [name, columns] : required_columns()) names.push_back(name);
     for (const auto& member : document.members()) {
@@ -208,13 +210,37 @@ void Tables::extend(const Value& document, const std::string& file, const String
             throw bad_input(fmt::format("start each row with [[{}]]", name)).at(place_of(rows, file));
         }
         if (has(foreign, name)) continue;
-        Table& table = load(name);
-        auto position = table.rows.begin();
-        for (const Value& row : rows.items()) {
-            added_lines_.push_back(line_of(row, table.columns, required_columns().at(name), file));
-            position = table.rows.emplace(position, table.columns, added_lines_.back()) + 1;
-        }
+        const Views& columns = load(name).columns;
+        text += name + "\n";
+        for (const Value& row : rows.items()) text += line_of(row, columns, required_columns().at(name), file) + "\n";
+        text += "\n";
     }
+    return text;
+}
+
+void Tables::add_rows(std::string checked) {
+    std::string_view rest = added_.emplace_back(std::move(checked));
+    const auto next_line = [&] {
+        const std::string_view line = rest.substr(0, rest.find('\n'));
+        rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+        return line;
+    };
+    while (!rest.empty()) {
+        Table& table = load(next_line());
+        const std::string_view own = rest.substr(0, rest.find("\n\n"));
+        std::vector<Row> rows;
+        rows.reserve(static_cast<size_t>(std::ranges::count(own, '\n')) + 1 + table.rows.size());
+        for (std::string_view line = next_line(); !line.empty(); line = next_line())
+            rows.emplace_back(table.columns, line);
+        std::ranges::move(table.rows, std::back_inserter(rows));
+        table.rows = std::move(rows);
+    }
+}
+
+std::string Tables::layout() {
+    std::string headers;
+    for (const auto& [name, required] : required_columns()) headers += before(embedded_file(name + ".tsv"), "\n");
+    return headers;
 }
 
 const std::vector<const Row*>& Tables::about(std::string_view name, const std::string& package) const {
@@ -257,7 +283,9 @@ std::span<const Row> Tables::built_in(std::string_view name) const {
 }
 
 std::string Tables::additions() const {
-    return join({added_lines_.begin(), added_lines_.end()}, "\n");
+    std::string hashes;
+    for (const std::string& text : added_) hashes += text.empty() ? "" : fmt::format("{:x} ", quick_hash(text));
+    return hashes;
 }
 
 }  // namespace wg

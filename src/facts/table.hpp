@@ -53,12 +53,20 @@ class Tables {
 public:
     /// Adds the rows of a user's TOML file. Errors name the file and line.
     /// `foreign` names tables of the file that are someone else's to read.
-    void extend(const Value& document, const std::string& file, const Strings& foreign = {});
+    void extend(const Value& document, const std::string& file, const Strings& foreign = {}) {
+        add_rows(checked_rows(document, file, foreign));
+    }
+    /// The two halves of that. Between them, each table is its name, a line for each row, and an empty line.
+    [[nodiscard]] std::string checked_rows(const Value& document, const std::string& file,
+                                           const Strings& foreign) const;
+    void add_rows(std::string checked);
+    /// Checked rows hold for as long as this stays the same.
+    static std::string layout();
     const std::vector<Row>& operator[](std::string_view name) const;
     /// The rows whose first column takes in `package`.
     [[nodiscard]] const std::vector<const Row*>& about(std::string_view name, const std::string& package) const;
     [[nodiscard]] std::span<const Row> built_in(std::string_view name) const;
-    /// All that users added, for cache keys.
+    /// Stands for all that users added, in cache keys.
     [[nodiscard]] std::string additions() const;
 
 private:
@@ -81,7 +89,7 @@ private:
 
     /// There are few, and a deque keeps each in its place.
     mutable std::deque<Table> tables_;
-    std::deque<std::string> added_lines_;
+    std::deque<std::string> added_;
 };
 
 }  // namespace wg

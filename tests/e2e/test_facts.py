@@ -221,3 +221,16 @@ def test_the_manuals_second_framework_is_taken_from_its_own_index(wg, index):
     answer = wg.resolve("ember-vision", *v100, "--facts", "ember.toml")
     assert answer.versions == {"ember": "2.1.0+cu126", "ember-vision": "1.0+cu126"}
     assert {answer.package(name)["fit"] for name in answer.versions} == {"native"}
+
+
+def test_a_large_facts_file_is_cached_by_its_bytes_and_never_with_a_url(wg):
+    rows = "".join(f'[[gpus]]\nname = "card{number}"\narch = "sm_80"\n' for number in range(1000))
+
+    def arch_and_records(text):
+        run = wg("host", "--json", "--gpu", "card999", "--facts", wg.write("many.toml", text))
+        return run.json["gpus"][0]["arch"], wg("cache", "info", "--json").json["metadata"]
+
+    assert arch_and_records(rows) == arch_and_records(rows) == ("sm_80", 1)
+    assert arch_and_records(rows.replace("sm_80", "sm_90")) == ("sm_90", 2)
+    index = '[[indexes]]\nname = "own"\nurl = "https://me:secret@example.invalid/whl"\nframework = "own"\n'
+    assert arch_and_records(rows + index) == ("sm_80", 2)
