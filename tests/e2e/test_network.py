@@ -3,6 +3,7 @@
 import base64
 import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from small_index import SmallIndex, secure_index
@@ -46,6 +47,17 @@ def test_the_cache_serves_revalidates_and_works_offline(wg, index):
     assert wg.resolve("a").versions == {"a": "2.0"}
     missing = wg.resolve("b", "--offline")
     assert missing.status == 3 and "--offline" in missing.err
+
+
+def test_a_page_that_comes_again_unchanged_is_not_saved_again(wg, index):
+    index.add("a", "1.0")
+    index.fault = lambda r: r.path == "/simple/a/" and r.send(200, "".join(map(index.anchor, index.files)))
+    first = wg.resolve("a")
+    cache = Path(wg("cache", "info", "--json").json["file"])
+    saved = cache.stat().st_mtime_ns
+    assert wg.resolve("a").out == first.out and len(index.fetched("/a/")) == 2 and cache.stat().st_mtime_ns == saved
+    index.add("a", "2.0")
+    assert wg.resolve("a").versions == wg.resolve("a", "--offline").versions == {"a": "2.0"}
 
 
 def test_the_cache_command(wg, index):

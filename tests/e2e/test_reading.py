@@ -47,6 +47,36 @@ def test_a_wheel_with_a_sign_is_read_once_and_an_older_release_is_found(wg, inde
     assert wg.resolve("kernels", *V100).json == older.json and not index.requests
 
 
+def test_wheels_and_their_libraries_are_fetched_side_by_side_and_given_up_after_a_failure(wg, index, publish):
+    library = with_section(wg.home / "k.so", ".nv_fatbin", fatbin([80])).read_bytes()
+    for name in ("cuda-a", "cuda-b"):
+        files = {}
+        for number in range(3):
+            files |= {f"{name}/gap{number}": os.urandom(200_000), f"{name}/k{number}.so": library}
+        index.add(name, "1.0", tag=LINUX, files={**files, f"{name}/rest": os.urandom(3 << 20)})
+    together = threading.Barrier(6, timeout=30)
+    probed = set()
+
+    def hold_libraries(request):
+        wanted = request.headers["Range"] or ""
+        if wanted == "bytes=0-0":
+            probed.add(request.path)
+        elif request.path in probed and re.fullmatch(r"bytes=\d{6}-\d+", wanted):
+            together.wait()
+
+    index.fault = hold_libraries
+    run = wg.resolve("cuda-a", "cuda-b", *A100)
+    assert verdict(run, "cuda-b") == ("1.0", "native", "contents") and len(probed) == 2 and not together.broken
+
+    ended = threading.Event()
+    index.fault = lambda request: (
+        request.headers["Range"] == "bytes=0-0" and (request.send(404) if "cuda_a" in request.path else ended.wait())
+    )
+    failed = wg.resolve("cuda-a", "cuda-b", *A100, "--refresh", "--timeout=3600")
+    ended.set()
+    assert failed.status == 3 and "cuda_a" in failed.err
+
+
 def test_facts_writes_what_a_resolve_reads_also_from_a_warm_cache(wg, publish):
     wheel = publish("kernels", "1.0", [80])
     for name in ("cold.txt", "warm.txt"):
