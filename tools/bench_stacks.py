@@ -21,6 +21,13 @@ def received_megabytes() -> float:
     return sum(int(line.partition(":")[2].split()[0]) for line in interfaces) / 1e6
 
 
+def online_bench(home: Path) -> Bench:
+    bench = Bench(home)
+    routes = ("SSL_CERT_FILE", "https_proxy", "HTTPS_PROXY")
+    bench.variables.update({name: os.environ[name] for name in routes if name in os.environ})
+    return bench
+
+
 def cold_runs(bench: Bench, commands: list[list[str]]) -> list[tuple[float, float]]:
     """Each command's median seconds and megabytes. They take turns."""
 
@@ -54,10 +61,8 @@ def main() -> None:
     print("| stack | cold | cold, all unknown | uv, cold | ratio | warm ms, ours / uv | ratio | warm MB, ours / uv |")
     print("|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder))
+        bench = online_bench(Path(folder))
         bench.statuses.add(1)  # A refusal is an answer too.
-        routes = ("SSL_CERT_FILE", "https_proxy", "HTTPS_PROXY")
-        bench.variables.update({name: os.environ[name] for name in routes if name in os.environ})
         for title in titles:
             compare(bench, title)
 
