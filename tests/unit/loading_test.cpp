@@ -43,6 +43,21 @@ TEST_CASE("a symbol is a framework's by its outermost name") {
     }
 }
 
+TEST_CASE("the row of a wheel for the stable ABI admits just the releases that have its symbols") {
+    const Facts facts;
+    Platform platform;
+    platform.machine = "x86_64";
+    const Exports& exports = facts.symbols.exports("torch", platform);
+    const std::vector<bool> exporters = exports.exporters_of("torch_new_stable_ivalue");
+    const auto pairing = facts.packages.pairing("torchaudio", Version::parse("2.11.1"));
+    REQUIRE(has(exporters, true));
+    for (size_t index = 0; index < exporters.size(); ++index) {
+        const Version& release = exports.releases()[index].version;
+        CAPTURE(release.text());
+        CHECK((pairing && pairing->accepts.specifiers.contains(release)) == exporters[index]);
+    }
+}
+
 TEST_CASE("a package's __init__.py shows whether it can do without a module") {
     const std::vector<std::pair<std::string, Loading>> rows = {
         {"from ._C import f", Loading::at_import},
