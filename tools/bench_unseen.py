@@ -26,6 +26,7 @@ def compare(folder: Path, name: str) -> None:
     def once(command: list[str]) -> tuple[float, float]:
         shutil.rmtree(folder / "env", ignore_errors=True)
         bench.run([uv, "venv", "env", f"--python={os.path.realpath(sys.executable)}"], cold=True)
+        os.sync()  # Or this run would pay for writing what the last one unpacked.
         before = received_megabytes()
         return bench.run(command, cold=True)[0] / 1000, received_megabytes() - before
 
