@@ -19,16 +19,34 @@ std::string overview() {
            "Exit status: 0 fine or rewritten, 1 refused, 2 bad input, 3 network, cache or environment.\n";
 }
 
+/// The options that a word such as `-yrFILE` names: its letters, up to the first that takes a value.
+std::string letters_in(const Strings& words) {
+    std::string letters;
+    for (const std::string& word : words) {
+        if (!word.starts_with('-') || word.starts_with("--")) continue;
+        for (const char letter : std::string_view(word).substr(1)) {
+            letters += letter;
+            const auto takes_value = [&](const Option& option) {
+                return option.letter == letter && option.kind != Option::Kind::flag;
+            };
+            if (std::ranges::any_of(all_options(), takes_value)) break;
+        }
+    }
+    return letters;
+}
+
 /// CLI11 takes long over each option, so it is told only of those that may be among `words`.
 void add_options(CLI::App& app, const Strings& words, CommandLine& line) {
     constexpr std::array<const char*, 7> titles = {"Options", "Options", "Target", "Indexes", "Cache and settings",
                                                    "Options", "Site"};
+    const std::string letters = letters_in(words);
     for (const Option& option : all_options()) {
-        const auto may_name_it = [&](std::string_view word) {
-            if (word.starts_with("--")) return is_one_of(before(word.substr(2), "="), {option.name, "help"});
-            return word.starts_with('-') && (contains(word, {&option.letter, 1}) || contains(word.substr(0, 3), "h"));
+        const auto names_it = [&](std::string_view word) {
+            return word.starts_with("--") && is_one_of(before(word.substr(2), "="), {option.name, "help"});
         };
-        if (!line.command->takes(option) || std::ranges::none_of(words, may_name_it)) continue;
+        const bool may_be_named =
+            has(letters, option.letter) || has(letters, 'h') || std::ranges::any_of(words, names_it);
+        if (!line.command->takes(option) || !may_be_named) continue;
         const std::string names =
             fmt::format("{}--{}", option.letter == 0 ? "" : fmt::format("-{},", option.letter), option.name);
         const auto record = [&line, &option](const std::string& value) {
