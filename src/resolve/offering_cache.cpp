@@ -38,11 +38,14 @@ bool is_plainly_for_extra(std::string_view requirement) {
 }
 
 bool has_foreign_tag(const Sources& sources, const HardwareFacts& facts) {
-    const auto is_foreign = [&](const Listing::Release& release) {
-        return !release.version.local().empty() && !facts.foreign_vendor(release.version.local()).empty();
-    };
-    return std::ranges::any_of(
-        sources, [&](const Source& source) { return std::ranges::any_of(source.listing->releases(), is_foreign); });
+    // A few tags recur in hundreds of releases.
+    std::set<std::string_view> tags;
+    for (const Source& source : sources) {
+        for (const Listing::Release& release : source.listing->releases()) {
+            if (!release.version.local().empty()) tags.insert(release.version.local());
+        }
+    }
+    return std::ranges::any_of(tags, [&](std::string_view tag) { return !facts.foreign_vendor(tag).empty(); });
 }
 
 std::string find_defect(const Metadata& metadata, const Offering& offering, const Candidate& candidate,
