@@ -22,7 +22,8 @@ bool has_login(std::string_view key, std::string_view value) {
 std::optional<std::string> stored_value(Database& database, const std::string& key) {
     const std::string stored_key = sealed(key);
     std::optional<std::string> value = database.get(stored_key);
-    return value && stored_key != key ? unsealed(std::move(*value)) : value;
+    if (value && stored_key != key) return unsealed(std::move(*value));
+    return value;
 }
 
 void store_value(Database& database, const std::string& key, const std::string& value, int64_t now) {
