@@ -153,9 +153,16 @@ const Dependencies& OfferingCache::dependencies(const Offering& offering, const 
                         metadata.certainty,
                         metadata.names_gpu,
                         find_defect(metadata, offering, candidate, filter_)};
+    const std::vector<const Row*>& bounds = target_.facts().tables.about("bounds", offering.name());
+    const auto may_be_limit = [&](std::string_view text) {
+        return std::ranges::any_of(bounds, [&](const Row* row) {
+            return !(*row)["as_in_extra"].empty() &&
+                   row->lists("limit", normalize_name(text.substr(0, text.find_first_of(" ([<>=!~;@"))));
+        });
+    };
     try {
         for (const std::string& text : metadata.requires_dist) {
-            if (!with_extras && is_plainly_for_extra(text)) continue;
+            if (!with_extras && is_plainly_for_extra(text) && !may_be_limit(text)) continue;
             Requirement requirement = Requirement::parse_leniently(text);
             if (requirement.is_repaired) result.invalid_line = text;
             const bool applies = requirement.applies(environment_);
@@ -176,7 +183,7 @@ std::vector<const Requirement*> OfferingCache::limits_in_extras(const Offering& 
     std::vector<const Requirement*> limits;
     for (const Row* row : target_.facts().tables.about("bounds", offering.name())) {
         if ((*row)["as_in_extra"].empty() || !row->covers(*candidate.version) || !candidate.usable()) continue;
-        for (const Requirement* need : needs(dependencies(offering, candidate, true), (*row)["as_in_extra"])) {
+        for (const Requirement* need : needs(dependencies(offering, candidate), (*row)["as_in_extra"])) {
             if (row->lists("limit", need->name)) limits.push_back(need);
         }
     }
