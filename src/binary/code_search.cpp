@@ -1,7 +1,5 @@
 #include "binary/code_search.hpp"
 
-#include <cstring>
-
 namespace wg {
 namespace {
 
@@ -18,9 +16,7 @@ constexpr size_t most_names = 20'000;
 
 /// Where `mark` first starts before `end`, or else `end`.
 size_t find_before(std::string_view block, std::string_view mark, size_t end) {
-    const size_t size = std::min(block.size(), end + mark.size() - 1);
-    const void* found = ::memmem(block.data(), size, mark.data(), mark.size());
-    return found == nullptr ? end : static_cast<size_t>(static_cast<const char*>(found) - block.data());
+    return std::min(block.substr(0, end + mark.size() - 1).find(mark), end);
 }
 
 void note_library_names(std::string_view block, size_t end, uint64_t offset, Sightings& sightings) {
