@@ -45,7 +45,8 @@ void Unpacker::refill() {
     const uint64_t length = std::min(std::clamp(done_ / 4, first_input, largest_input), left);
     // The further it has gone, the further it is likely to go.
     if (done_ > 0)
-        source_.may_read(offset_ + done_, std::min(length + std::clamp(done_ / 4, first_input, largest_input), left));
+        source_.may_read(offset_ + done_,
+                         std::min(length + std::clamp(done_ / 2, first_input, 2 * largest_input), left));
     input_ = source_.read(offset_ + done_, length);
     done_ += input_.size();
 }
