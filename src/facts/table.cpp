@@ -245,7 +245,13 @@ std::string Tables::layout() {
 
 const std::vector<const Row*>& Tables::about(std::string_view name, const std::string& package) const {
     Table& table = load(name);
-    if (table.by_package.empty()) table.index();
+    if (table.by_name.empty() && table.patterns.empty()) table.index();
+    // Most tables say nothing of most packages.
+    static const std::vector<const Row*> none;
+    if (table.patterns.empty()) {
+        const auto named = table.by_name.find(package);
+        return named == table.by_name.end() ? none : named->second;
+    }
     const auto [slot, is_new] = table.by_package.try_emplace(package);
     std::vector<const Row*>& rows = slot->second;
     if (!is_new) return rows;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "cache/cache.hpp"
 #include "http/client.hpp"
 #include "index/page_parser.hpp"
@@ -87,7 +89,7 @@ private:
     HttpClient& http_;
     Cache& cache_;
     bool refresh_;
-    std::map<std::string, Page> pages_;
+    std::unordered_map<std::string, Page> pages_;
 };
 
 }  // namespace wg
