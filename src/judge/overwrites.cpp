@@ -16,10 +16,11 @@ const WrittenFiles* files_of(const Pick& pick) {
     return pick.files ? pick.files() : nullptr;
 }
 
-/// Stray top-level folders that many wheels ship by mistake, and that nobody imports.
+/// Stray top-level folders and build scripts that many wheels ship by mistake, and that nobody imports.
 bool is_litter(std::string_view path) {
     return is_one_of(before(path, "/"), {"tests", "test", "docs", "doc", "examples", "example", "benchmarks", "scripts",
-                                         "tools", "build", "setup.py", "__init__.py", "conftest.py", ".."});
+                                         "tools", "build", "setup.py", "__init__.py", "conftest.py", "..",
+                                         "build_backend.py", "hatch_build.py", "pdm_build.py", "noxfile.py"});
 }
 
 /// The paths that both write with different contents, libraries first.

@@ -339,6 +339,7 @@ def test_a_dll_that_needs_another_cuda_than_torch_brings(wg, index):
         ({"engine/core.so": "a"}, {"engine/core.so": "a"}, 0, set()),
         ({"engine/core.so": "a"}, {"engine/more.so": "b", "tests/a.py": "b"}, 0, set()),
         ({"engine/core.so": "a", "engine/api.py": "a"}, {"engine/api.py": "b"}, 0, {"files-overwritten"}),
+        ({"engine/core.so": "a", "build_backend.py": "a"}, {"engine/x.py": "", "build_backend.py": "b"}, 0, set()),
     ],
 )
 def test_packages_clash_only_where_they_write_one_path_differently(wg, index, ours, theirs, status, codes):
