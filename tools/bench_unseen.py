@@ -15,13 +15,13 @@ from stacks import DRIVER
 WHEELS = ["vllm", "sglang-kernel", "libcudf-cu12", "libcuvs-cu12", "onnxruntime-gpu", "ctranslate2"]
 
 
-def compare(folder: Path, name: str) -> None:
+def compare(folder: Path, name: str, flags: list[str]) -> None:
     bench = online_bench(folder)
     uv = str(BUILD / "venv/bin/uv")
     # This passes over the readings that are compiled in.
     bench.variables |= {"WHEELGUARD_REFRESH": "1", "WHEELGUARD_GPU": "h100", "WHEELGUARD_DRIVER": DRIVER}
     bench.variables |= {"VIRTUAL_ENV": str(folder / "env"), "PATH": f"{folder}/env/bin:{BUILD}/venv/bin:/usr/bin:/bin"}
-    install = ["pip", "install", "--no-deps", name]
+    install = ["pip", "install", *flags, name]
 
     def once(command: list[str]) -> tuple[float, float]:
         shutil.rmtree(folder / "env", ignore_errors=True)
@@ -30,7 +30,7 @@ def compare(folder: Path, name: str) -> None:
         before = received_megabytes()
         return bench.run(command, cold=True)[0] / 1000, received_megabytes() - before
 
-    commands = [[WHEELGUARD, "resolve", "--no-deps", name], [WHEELGUARD, "uv", *install], [uv, *install]]
+    commands = [[WHEELGUARD, "resolve", *flags, name], [WHEELGUARD, "uv", *install], [uv, *install]]
     rounds = [[once(command) for command in commands] for _ in range(COLD_RUNS)]
     medians = [[statistics.median(values) for values in zip(*runs)] for runs in zip(*rounds)]
     cells = [f"{seconds:.2f} s, {megabytes:.0f} MB" for seconds, megabytes in medians]
@@ -41,12 +41,13 @@ def compare(folder: Path, name: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/bench unseen", description=__doc__)
     parser.add_argument("wheels", nargs="*", help=f"by default {', '.join(WHEELS)}")
-    names = parser.parse_args().wheels or WHEELS
+    parser.add_argument("--deps", action="store_true", help="install their dependencies too")
+    arguments = parser.parse_args()
     print("| wheel | resolve | wheelguard uv pip install | uv pip install | ratio, resolve | ratio, install |")
     print("|---" * 6 + "|")
-    for name in names:
+    for name in arguments.wheels or WHEELS:
         with tempfile.TemporaryDirectory() as folder:
-            compare(Path(folder), name)
+            compare(Path(folder), name, [] if arguments.deps else ["--no-deps"])
 
 
 if __name__ == "__main__":
