@@ -204,7 +204,9 @@ def recipes(bench: Bench) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
     parser.add_argument(
-        "parts", nargs="*", help="some of resolve, scale, recipes and hook; or download, install, scan or stacks"
+        "parts",
+        nargs="*",
+        help="some of resolve, scale, recipes and hook; or download, install, scan, stacks or unseen",
     )
     parser.add_argument("--torch-python", help="also time doctor, and inspect, on this Python's CUDA torch")
     parser.add_argument("--cuobjdump", default=shutil.which("cuobjdump"), help="the program to time inspect against")
