@@ -153,7 +153,7 @@ bool hides_every_gpu(std::string_view list, uint64_t count) {
     char* end = nullptr;
     const long index = std::strtol(first.c_str(), &end, 10);
     if (end == first.c_str()) return !list.starts_with("GPU-") && !list.starts_with("MIG-");
-    return index < 0 || static_cast<uint64_t>(index) >= count;
+    return index < 0 || std::cmp_greater_equal(index, count);
 }
 
 std::optional<Python> python_in_root(const Root& root) {
