@@ -1,7 +1,5 @@
 #include "http/client.hpp"
 
-#include <atomic>
-#include <future>
 #include <list>
 #include <set>
 
@@ -11,6 +9,7 @@
 #include "binary/inflate.hpp"
 #include "http/line.hpp"
 #include "http/transfer.hpp"
+#include "os/background_work.hpp"
 #include "os/process.hpp"
 #include "os/terminal.hpp"
 
@@ -82,26 +81,15 @@ public:
 
     /// Goes on in the background, and calls `wake` from there at the end.
     void start(std::function<void()> wake) {
-        // Where no thread can be had, the work is deferred to `finish`. By then libstdc++ has moved from the captures.
-        wake_ = std::move(wake);
-        work_ = std::async(std::launch::async | std::launch::deferred, [this] {
-            std::packaged_task<void()> task([this] { read(); });
-            task();
-            has_ended_ = true;
-            wake_();
-            task.get_future().get();
-        });
+        work_ = std::make_unique<BackgroundWork<void>>([this] { read(); }, std::move(wake));
     }
 
-    [[nodiscard]] bool is_running() const {
-        return has_started() && !has_ended_ && work_.wait_for(std::chrono::seconds(0)) == std::future_status::timeout;
-    }
-
-    [[nodiscard]] bool has_started() const { return work_.valid(); }
+    [[nodiscard]] bool is_running() const { return has_started() && work_->is_running(); }
+    [[nodiscard]] bool has_started() const { return work_ != nullptr; }
 
     /// Does now what is left to do. Rethrows what `parse` threw.
     HttpResponse finish() {
-        has_started() ? work_.get() : read();
+        has_started() ? work_->finish() : read();
         return std::move(response_);
     }
 
@@ -125,10 +113,8 @@ private:
 
     const HttpRequest& request_;
     HttpResponse response_;
-    std::function<void()> wake_;
-    std::atomic<bool> has_ended_ = false;
     /// Last, since destroying it waits for the thread.
-    std::future<void> work_;
+    std::unique_ptr<BackgroundWork<void>> work_;
 };
 
 class HttpClient::Loop {

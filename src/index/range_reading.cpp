@@ -13,34 +13,22 @@ Contents read_to_depth(ByteSource& wheel, const Link& link, Depth depth) {
 }
 
 RangeReading::RangeReading(HttpClient& http, Link link, Depth depth, uint64_t budget)
-    : line_(std::make_shared<HttpLine>(http)), link_(std::move(link)), depth_(depth), budget_(budget) {
-    // Where no thread can be had, the work is deferred to `finish`.
-    work_ = std::async(std::launch::async | std::launch::deferred, [this] {
-        std::packaged_task<Result()> task([this] { return read(); });
-        task();
-        has_ended_ = true;
-        line_->wake();
-        return task.get_future().get();
-    });
-}
+    : line_(std::make_shared<HttpLine>(http)),
+      link_(std::move(link)),
+      depth_(depth),
+      budget_(budget),
+      work_([this] { return read(); }, [this] { line_->wake(); }) {}
 
 RangeReading::~RangeReading() {
     line_->close();
 }
 
-bool RangeReading::is_running() const {
-    return !has_ended_ && work_.wait_for(std::chrono::seconds(0)) == std::future_status::timeout;
-}
-
 RangeReading::Result RangeReading::read() {
     const auto remote = RangeSource::open(line_, link_.url);
     try {
-        return remote ? read_from(*remote) : Result();
+        return remote ? on_server(link_, [&] { return read_from(*remote); }) : Result();
     } catch (const OverBudget&) {
         return {remote->size()};
-    } catch (const Error& error) {
-        // A damaged file on a server is not the user's fault.
-        throw error.at(link_.url).as(Fault::environment);
     }
 }
 

@@ -4,9 +4,18 @@
 
 #include "contents/readers.hpp"
 #include "http/line.hpp"
+#include "os/background_work.hpp"
 #include "packaging/link.hpp"
 
 namespace wg {
+
+/// A damaged file on a server is not the user's fault.
+template <class Work>
+auto on_server(const Link& link, Work work) try {
+    return work();
+} catch (const Error& error) {
+    throw error.at(link.url).as(Fault::environment);
+}
 
 /// The outline and the libraries, with the hash that the index gives.
 Contents read_to_depth(ByteSource& wheel, const Link& link, Depth depth);
@@ -29,12 +38,12 @@ public:
     RangeReading& operator=(const RangeReading&) = delete;
 
     /// Whether `finish` would wait for the thread.
-    [[nodiscard]] bool is_running() const;
+    [[nodiscard]] bool is_running() const { return work_.is_running(); }
     [[nodiscard]] uint64_t bytes_read() const { return bytes_read_; }
     /// 0 if that is not known.
     [[nodiscard]] uint64_t bytes_to_read() const { return bytes_to_read_; }
     /// Once it is no longer running. Throws what the reading threw.
-    Result finish() { return work_.get(); }
+    Result finish() { return work_.finish(); }
 
 private:
     Result read();
@@ -46,9 +55,8 @@ private:
     uint64_t budget_;
     std::atomic<uint64_t> bytes_read_ = 0;
     std::atomic<uint64_t> bytes_to_read_ = 0;
-    std::atomic<bool> has_ended_ = false;
     /// Last, since destroying it waits for the thread.
-    std::future<Result> work_;
+    BackgroundWork<Result> work_;
 };
 
 }  // namespace wg

@@ -35,14 +35,6 @@ void check_hash(const Link& link, const std::string& hash) {
     if (!link.sha256.empty() && hash != link.sha256) throw environment_error(link.url + " does not match its hash");
 }
 
-/// A damaged file on a server is not the user's fault.
-template <class Work>
-auto on_server(const Link& link, Work work) try {
-    return work();
-} catch (const Error& error) {
-    throw error.at(link.url).as(Fault::environment);
-}
-
 Contents read_from_disk(FileSource& file, const Link& link, Depth depth) {
     Progress progress("reading " + link.filename);
     MeteredSource source(file,
