@@ -202,6 +202,7 @@ std::vector<DownloadedFile> Wheelhouse::fetch() {
             if (paths_.try_emplace(link->sha256, inner + link->filename).second) all.push_back(file);
         }
     }
+    wheels_ = wheels_by_release(folder_);
     return all;
 }
 

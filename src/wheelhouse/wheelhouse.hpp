@@ -23,6 +23,10 @@ struct WheelhousePin {
 };
 using WheelhousePins = std::vector<WheelhousePin>;
 
+/// The paths of a wheelhouse's wheels, relative to it, by `name version`.
+using WheelsByRelease = std::multimap<std::string, std::string>;
+WheelsByRelease wheels_by_release(const std::string& folder);
+
 /// What earlier downloads have pinned for one target. A later one adds to that.
 class EarlierDownload {
 public:
@@ -98,6 +102,8 @@ private:
     std::map<std::string, DownloadedFile> present_;
     /// Relative to the folder, by SHA-256.
     std::map<std::string, std::string> paths_;
+    /// After `fetch`.
+    WheelsByRelease wheels_;
 };
 
 }  // namespace wg

@@ -11,24 +11,6 @@
 namespace wg {
 namespace {
 
-/// The paths of a wheelhouse's wheels, relative to it, by `name version`.
-using WheelsByRelease = std::multimap<std::string, std::string>;
-
-WheelsByRelease wheels_by_release(const std::string& folder) {
-    WheelsByRelease wheels;
-    const auto add = [&](const std::string& path) {
-        const auto wheel = Filename::parse_wheel(after_last(path, '/'));
-        if (const auto version = wheel ? Version::try_parse(wheel->version) : std::nullopt)
-            wheels.emplace(normalize_name(wheel->project) + " " + version->text(), path);
-    };
-    for (const std::string& name : list_directory(folder)) {
-        add(name);
-        if (name.ends_with(".whl")) continue;
-        for (const std::string& inner : list_directory(join_url(folder, name))) add(join_url(name, inner));
-    }
-    return wheels;
-}
-
 std::string wheel_of(const WheelhousePin& pin, const WheelsByRelease& wheels, const std::string& folder) {
     const auto [first, end] = wheels.equal_range(pin.name + " " + pin.version);
     for (auto wheel = first; wheel != end; ++wheel) {
@@ -67,6 +49,21 @@ bool is_wheelhouse_file(std::string_view text) {
 }
 
 }  // namespace
+
+WheelsByRelease wheels_by_release(const std::string& folder) {
+    WheelsByRelease wheels;
+    const auto add = [&](const std::string& path) {
+        const auto wheel = Filename::parse_wheel(after_last(path, '/'));
+        if (const auto version = wheel ? Version::try_parse(wheel->version) : std::nullopt)
+            wheels.emplace(normalize_name(wheel->project) + " " + version->text(), path);
+    };
+    for (const std::string& name : list_directory(folder)) {
+        add(name);
+        if (name.ends_with(".whl")) continue;
+        for (const std::string& inner : list_directory(join_url(folder, name))) add(join_url(name, inner));
+    }
+    return wheels;
+}
 
 EarlierDownload::EarlierDownload(const std::string& path, InputFiles& files) : folder_(before_last(path, '/')) {
     if (!exists(path)) return;
@@ -149,11 +146,10 @@ void Wheelhouse::write_requirements(const Part& part, Strings header) const {
     std::ranges::sort(pins, {}, &WheelhousePin::name);
     if (!part.kept.empty()) header.emplace_back("It also has the pins of earlier downloads.");
     if (part.needs_no_deps) header.emplace_back("Install it with --no-deps.");
-    const WheelsByRelease wheels = wheels_by_release(folder_);
 
     // An installer that looked at the whole folder could take another wheel of the same version.
     const auto has_rival = [&](const WheelhousePin& pin) {
-        return contains(pin.path, "/") || wheels.count(pin.name + " " + pin.version) > 1;
+        return contains(pin.path, "/") || wheels_.count(pin.name + " " + pin.version) > 1;
     };
     // Beside the wheels, pip would read the page for the other targets too.
     const std::string links = std::ranges::any_of(pins, has_rival)
