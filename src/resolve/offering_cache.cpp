@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "identify/signs.hpp"
+#include "packaging/name.hpp"
 
 namespace wg {
 namespace {
