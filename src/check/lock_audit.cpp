@@ -31,7 +31,7 @@ public:
     const Metadata& metadata(const Link& link) override try {
         return CatalogOverlay::metadata(located(link));
     } catch (const Error&) {
-        return unreadable_;
+        return unreadable_metadata;
     }
 
     void when_described(const Link& link, std::function<void()> then) override {
@@ -76,7 +76,6 @@ private:
         throw environment_error(link.filename + " is on none of the indexes, so its build cannot be told");
     }
 
-    const Metadata unreadable_{.certainty = Certainty::unreadable};
     std::map<std::string, std::vector<Link>> links_;
     /// The package of each file that has no URL, by its name.
     std::map<std::string, std::string> owners_;

@@ -181,24 +181,24 @@ private:
     }
 
     void add_dependencies(const Package& package, const Candidate& candidate, ResolvedPackage& entry) {
-        const Dependencies& dependencies =
-            offerings_.dependencies(*package.offering, candidate, !package.extra_nodes.empty());
+        const Dependencies& dependencies = offerings_.dependencies(*package.offering, candidate);
         if (selector_.request().no_deps) return;
         entry.dependencies = dependencies.certainty;
-        Strings extras = {""};
-        for (const auto& [extra, node] : package.extra_nodes) {
-            if (!graph_.has_extra(package, extra)) continue;
-            extras.push_back(extra);
-            if (has(dependencies.extras, extra) || dependencies.certainty != Certainty::stated) continue;
-            const std::string guess = did_you_mean(extra, dependencies.extras);
+        const Strings& offered = dependencies.metadata->extras;
+        for (const std::string& extra : graph_.extras_of(package)) {
+            const Dependencies& added = offerings_.dependencies(*package.offering, candidate, extra);
+            for (const Requirement& need : added.requirements) {
+                if (need.name != entry.name) add_once(needed_by_[need.name], entry.name);
+                stated_[need.name].push_back(&need);
+            }
+            if (!added.invalid_line.empty()) {
+                result_.notices.warn(codes::old_metadata, fmt::format("{} {}. Take another release, or an older pip",
+                                                                      entry.title(), added.invalidity()));
+            }
+            if (extra.empty() || has(offered, extra) || dependencies.certainty != Certainty::stated) continue;
+            const std::string guess = did_you_mean(extra, offered);
             result_.notices.warn(codes::unknown_extra, fmt::format("{} has no extra '{}'{}", entry.title(), extra,
                                                                    guess.empty() ? "" : ". " + guess));
-        }
-        for (const std::string& extra : extras) {
-            for (const Requirement* requirement : offerings_.needs(dependencies, extra)) {
-                if (requirement->name != entry.name) add_once(needed_by_[requirement->name], entry.name);
-                stated_[requirement->name].push_back(requirement);
-            }
         }
         if (!entry.verified()) {
             result_.notices.warn(codes::unverified,
@@ -209,10 +209,6 @@ private:
             shared_[codes::incomplete].push_back(entry.title());
         } else if (dependencies.certainty == Certainty::assumed) {
             shared_[codes::assumed_dependencies].push_back(entry.title());
-        }
-        if (!dependencies.invalid_line.empty()) {
-            result_.notices.warn(codes::old_metadata, fmt::format("{} {}. Take another release, or an older pip",
-                                                                  entry.title(), dependencies.invalidity()));
         }
     }
 

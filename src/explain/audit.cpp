@@ -118,7 +118,7 @@ public:
         return slot->second;
     }
 
-    const Metadata& metadata(const Link& /*link*/) override { return unreadable_; }
+    const Metadata& metadata(const Link& /*link*/) override { return unreadable_metadata; }
     const DirectFile& direct(const std::string& url) override {
         const Link link = RawLink{url}.link();
         const Metadata named{.version = version_of_wheel_url(url).value_or(Version()).text(),
@@ -134,7 +134,7 @@ public:
 private:
     const PackageFacts& facts_;
     const ChannelsOf& channels_;
-    const Metadata unreadable_{.certainty = Certainty::unreadable};
+
     std::deque<Listing> listings_;
     std::map<std::string, DirectFile> direct_files_;
     std::map<std::string, Sources> sources_;

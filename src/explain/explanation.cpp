@@ -138,7 +138,7 @@ private:
             }
         }
         for (const size_t index : indexes(package, Cause::Kind::defect)) {
-            const Dependencies& stated = offerings_.dependencies(offering, offering[index], true);
+            const Dependencies& stated = offerings_.dependencies(offering, offering[index], every_extra);
             by_reason.add(stated.defect.empty() ? stated.invalidity() : stated.defect, offering[index].release);
         }
         for (const Cause& cause : causes_) {

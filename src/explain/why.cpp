@@ -12,15 +12,11 @@ namespace {
 std::string need_of(const Graph& graph, const ResolvedPackage& dependent, const std::string& name) {
     const Package& package = graph.packages().at(dependent.name);
     OfferingCache& offerings = graph.selector().offerings();
-    const Dependencies& all = offerings.dependencies(*package.offering, *graph.chosen(package), true);
-    Strings extras = {""};
-    for (const auto& [extra, node] : package.extra_nodes) {
-        if (graph.has_extra(package, extra)) extras.push_back(extra);
-    }
     Strings needs;
-    for (const std::string& extra : extras) {
-        for (const Requirement* need : offerings.needs(all, extra)) {
-            if (need->name == name) add_once(needs, need->text());
+    for (const std::string& extra : graph.extras_of(package)) {
+        for (const Requirement& need :
+             offerings.dependencies(*package.offering, *graph.chosen(package), extra).requirements) {
+            if (need.name == name) add_once(needs, need.text());
         }
     }
     return fmt::format("{} {} needs {}", dependent.name, dependent.version,

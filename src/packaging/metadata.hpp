@@ -29,6 +29,8 @@ struct Metadata {
     static Metadata load(std::string_view bytes);
 };
 
+inline const Metadata unreadable_metadata{.certainty = Certainty::unreadable};
+
 /// `requirement`, made conditional on `marker` as well as on any marker that it has.
 std::string with_marker(std::string_view requirement, std::string_view marker);
 

@@ -56,13 +56,8 @@ bool OfferingCache::is_optional(const Offering& offering) const {
 const std::vector<Requirement>* OfferingCache::plain_requirements(const Offering& offering,
                                                                   const Candidate& candidate) {
     if (!candidate.usable()) return nullptr;
-    if (const auto found = plain_requirements_.find(&candidate); found != plain_requirements_.end())
-        return &found->second;
-    const Dependencies& all = dependencies(offering, candidate);
-    if (all.certainty == Certainty::unreadable) return nullptr;
-    std::vector<Requirement>& plain = plain_requirements_[&candidate];
-    for (const Requirement* need : needs(all, {})) plain.push_back(*need);
-    return &plain;
+    const Dependencies& plain = dependencies(offering, candidate);
+    return plain.certainty == Certainty::unreadable ? nullptr : &plain.requirements;
 }
 
 std::optional<FrameworkRelease> OfferingCache::find_framework(const Requirement& wanted) {
@@ -142,7 +137,7 @@ const Pick& OfferingCache::pick(const Offering& offering, const Candidate& candi
     pick.is_optional = is_optional(offering);
     pick.is_requested = requested_.contains(offering.name());
     pick.requirements = [this, &offering, &candidate] {
-        return candidate.usable() ? &dependencies(offering, candidate, true).requirements : nullptr;
+        return candidate.usable() ? &dependencies(offering, candidate, every_extra).requirements : nullptr;
     };
     if (candidate.source() == SourceKind::known_files) assume_libraries(pick, target_.facts(), target_.platform());
     return picks_.try_emplace(&candidate, std::move(pick)).first->second;

@@ -212,7 +212,7 @@ bool Graph::bars_for_missing_extra(Package& package, size_t release, const Depen
                                    std::string_view extra) {
     const bool brings_gpu = contains(extra, "cuda") || contains(extra, "rocm");
     if (!brings_gpu || !offerings_.target().wants_gpu() || selector_.run_terms().like_pip) return false;
-    if (has(dependencies.extras, extra)) {
+    if (has(dependencies.metadata->extras, extra)) {
         size_t& oldest = package.gpu_extras.try_emplace(std::string(extra), release).first->second;
         oldest = std::min(oldest, release);
         return false;
@@ -231,7 +231,7 @@ bool Graph::bars_for_missing_extra(Package& package, size_t release, const Depen
 
 void Graph::add_dependencies(Package& package, const Candidate& candidate, const Term& taken, std::string_view extra) {
     const Offering& offering = *package.offering;
-    const Dependencies& dependencies = offerings_.dependencies(offering, candidate, !extra.empty());
+    const Dependencies& dependencies = offerings_.dependencies(offering, candidate, extra);
     const auto& is_strict = selector_.request().rejects_old_metadata;
     if (!dependencies.defect.empty() || (!dependencies.invalid_line.empty() && is_strict && is_strict())) {
         solver_.forbid({taken}, remember(Cause::about(Cause::Kind::defect, package, offering.index_of(candidate))));
@@ -239,13 +239,11 @@ void Graph::add_dependencies(Package& package, const Candidate& candidate, const
     }
     if (selector_.request().no_deps) return;
     if (bars_for_missing_extra(package, candidate.release, dependencies, taken.package, extra)) return;
-    const std::vector<const Requirement*>& needed = offerings_.needs(dependencies, extra);
-    for (const Requirement* requirement : needed) {
-        if (!packages_.contains(requirement->name)) prefetcher_.expect(*requirement);
+    for (const Requirement& need : dependencies.requirements) {
+        if (!packages_.contains(need.name)) prefetcher_.expect(need);
     }
-    for (const Requirement* requirement : needed) {
-        require({taken}, Cause::needs(Cause::Kind::dependency, package, candidate.release, *requirement, extra));
-    }
+    for (const Requirement& need : dependencies.requirements)
+        require({taken}, Cause::needs(Cause::Kind::dependency, package, candidate.release, need, extra));
 }
 
 void Graph::expand_release(Package& package, size_t release) {
@@ -329,9 +327,12 @@ const Candidate* Graph::chosen(const Package& package) const {
     return index ? &(*package.offering)[*index] : nullptr;
 }
 
-bool Graph::has_extra(const Package& package, const std::string& extra) const {
-    const auto node = package.extra_nodes.find(extra);
-    return node != package.extra_nodes.end() && solver_.decision(node->second).has_value();
+Strings Graph::extras_of(const Package& package) const {
+    Strings extras = {""};
+    for (const auto& [extra, node] : package.extra_nodes) {
+        if (solver_.decision(node)) extras.push_back(extra);
+    }
+    return extras;
 }
 
 }  // namespace wg

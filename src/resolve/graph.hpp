@@ -146,7 +146,8 @@ public:
         return discoveries_.must_run.contains(library.offering->name());
     }
     [[nodiscard]] const std::deque<LoadRule>& load_rules() const { return discoveries_.load_rules; }
-    [[nodiscard]] bool has_extra(const Package& package, const std::string& extra) const;
+    /// Those in the solution, after an empty one that stands for the package itself.
+    [[nodiscard]] Strings extras_of(const Package& package) const;
     [[nodiscard]] bool is_barred_yank(const Candidate& candidate) const;
     /// After a failure, the facts that together admit no solution.
     [[nodiscard]] std::vector<Cause> proof() const { return causes(solver_.proof()); }

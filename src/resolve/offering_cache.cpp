@@ -29,13 +29,32 @@ bool has_default_twin(const Offering& offering, const Candidate& candidate, cons
     return stack && stack == Stack::find_in(candidate.version->local());
 }
 
-/// Whether the marker is `extra == "name"`, alone or as the last of a conjunction.
-bool is_plainly_for_extra(std::string_view requirement) {
+/// The name in a marker that is `extra == "name"`, alone or as the last of a conjunction; else empty.
+std::string_view only_extra_of(std::string_view requirement) {
     const std::string_view marker = trim(after_last(requirement, ';'));
     const std::string_view name = after(marker, "extra == ");
     const std::string_view others = before(marker, "extra == ");
-    return name.size() > 2 && !is_alnum(name.front()) && name.find(name.front(), 1) == name.size() - 1 &&
-           (others.empty() || (others.ends_with(" and ") && !contains(replace_all(others, "platform", ""), "or")));
+    const bool is_plain =
+        name.size() > 2 && !is_alnum(name.front()) && name.find(name.front(), 1) == name.size() - 1 &&
+        (others.empty() || (others.ends_with(" and ") && !contains(replace_all(others, "platform", ""), "or")));
+    return is_plain ? name.substr(1, name.size() - 2) : "";
+}
+
+void add_if_it_applies(const std::string& text, std::string_view extra, const MarkerEnvironment& environment,
+                       Dependencies& result) {
+    const std::string_view own = only_extra_of(text);
+    const bool may_apply =
+        own.empty() ? extra.empty() || contains(text, "extra") : !extra.empty() && normalize_name(own) == extra;
+    if (!may_apply && extra != every_extra) return;
+    Requirement requirement = Requirement::parse_leniently(text);
+    if (requirement.is_repaired) result.invalid_line = text;
+    bool applies = own.empty() && requirement.applies(environment);
+    if (extra == every_extra) {
+        applies |= contains(text, "extra");
+    } else if (!extra.empty()) {
+        applies = !applies && requirement.applies(environment, extra);
+    }
+    if (applies) result.requirements.push_back(std::move(requirement));
 }
 
 bool has_foreign_tag(const Sources& sources, const HardwareFacts& facts) {
@@ -49,10 +68,11 @@ bool has_foreign_tag(const Sources& sources, const HardwareFacts& facts) {
     return std::ranges::any_of(tags, [&](std::string_view tag) { return !facts.foreign_vendor(tag).empty(); });
 }
 
-std::string find_defect(const Metadata& metadata, const Offering& offering, const Candidate& candidate,
+std::string find_defect(const Dependencies& found, const Offering& offering, const Candidate& candidate,
                         const FileFilter& filter) {
+    const Metadata& metadata = *found.metadata;
     if (!filter.allows_python(metadata.requires_python)) return "needs Python " + metadata.requires_python;
-    if (metadata.certainty != Certainty::stated || metadata.version.empty()) return {};
+    if (found.certainty != Certainty::stated || metadata.version.empty()) return {};
     const auto version = Version::try_parse(metadata.version);
     if (metadata.name == offering.name() && version && version->public_key() == candidate.version->public_key())
         return {};
@@ -82,13 +102,11 @@ void OfferingCache::learn(Readings readings) {
     readings_ = std::move(readings);
     builds_.clear();
     picks_.clear();
-    plain_requirements_.clear();
+
     std::erase_if(offerings_, [&](const auto& entry) {
         const Offering& offering = entry.second;
         if (offering.has_builds() || !has(readings_.gpu_packages, offering.name())) return false;
-        for (const Candidate& candidate : offering.candidates()) {
-            for (const bool with_extras : {false, true}) dependencies_.erase({&candidate, with_extras});
-        }
+        for (const Candidate& candidate : offering.candidates()) dependencies_.erase(&candidate);
         return true;
     });
 }
@@ -123,52 +141,32 @@ const Offering& OfferingCache::get(const std::string& name, const std::string& u
         .first->second;
 }
 
-Metadata OfferingCache::read_metadata(const Offering& offering, const Candidate& candidate) {
-    if (offering.direct() != nullptr) return offering.direct()->metadata;
-    const bool reachable = candidate.source() != SourceKind::known_files;
-    Metadata metadata;
-    metadata.certainty = Certainty::unreadable;
-    if (reachable) metadata = catalog_.metadata(candidate.file.link());
-    if (metadata.certainty == Certainty::stated) return metadata;
-    if (const auto sibling = sibling_wheel(offering, candidate)) {
-        metadata = catalog_.metadata(sibling->link());
-        metadata.certainty = Certainty::assumed;
-    }
-    return metadata;
+Dependencies OfferingCache::find_metadata(const Offering& offering, const Candidate& candidate) {
+    if (const DirectFile* file = offering.direct()) return {&file->metadata, file->metadata.certainty};
+    const bool is_reachable = candidate.source() != SourceKind::known_files;
+    const Metadata& own = is_reachable ? catalog_.metadata(candidate.file.link()) : unreadable_metadata;
+    const auto sibling = own.certainty == Certainty::stated ? std::nullopt : sibling_wheel(offering, candidate);
+    if (sibling) return {&catalog_.metadata(sibling->link()), Certainty::assumed};
+    return {&own, own.certainty};
 }
 
 const Dependencies& OfferingCache::dependencies(const Offering& offering, const Candidate& candidate,
-                                                bool with_extras) {
-    const std::pair key(&candidate, with_extras);
-    if (const auto found = dependencies_.find(key); found != dependencies_.end()) return found->second;
-    Metadata metadata;
+                                                std::string_view extra) {
+    auto& by_extra = dependencies_[&candidate];
+    if (const auto found = by_extra.find(extra); found != by_extra.end()) return found->second;
+    Dependencies result;
     try {
-        metadata = read_metadata(offering, candidate);
+        result = find_metadata(offering, candidate);
+        result.defect = find_defect(result, offering, candidate, filter_);
     } catch (const Error& error) {
         // Nobody named that source, so its fault must not end the run.
         if (candidate.source() != SourceKind::publisher) throw;
-        return dependencies_[key] = {.defect = fmt::format("cannot be fetched from its publisher: {}", error.what())};
+        result = {.certainty = Certainty::stated,
+                  .defect = fmt::format("cannot be fetched from its publisher: {}", error.what())};
     }
-    Dependencies result{{},
-                        std::move(metadata.extras),
-                        metadata.certainty,
-                        metadata.names_gpu,
-                        find_defect(metadata, offering, candidate, filter_)};
-    const std::vector<const Row*>& bounds = target_.facts().tables.about("bounds", offering.name());
-    const auto may_be_limit = [&](std::string_view text) {
-        return std::ranges::any_of(bounds, [&](const Row* row) {
-            return !(*row)["as_in_extra"].empty() &&
-                   row->lists("limit", normalize_name(text.substr(0, text.find_first_of(" ([<>=!~;@"))));
-        });
-    };
     try {
-        for (const std::string& text : metadata.requires_dist) {
-            if (!with_extras && is_plainly_for_extra(text) && !may_be_limit(text)) continue;
-            Requirement requirement = Requirement::parse_leniently(text);
-            if (requirement.is_repaired) result.invalid_line = text;
-            const bool applies = requirement.applies(environment_);
-            if (applies || contains(text, "extra")) result.requirements.push_back(std::move(requirement));
-        }
+        for (const std::string& text : result.metadata->requires_dist)
+            add_if_it_applies(text, extra, environment_, result);
     } catch (const Error& error) {
         result.defect = fmt::format("has broken metadata: {}", error.what());
     }
@@ -177,29 +175,18 @@ const Dependencies& OfferingCache::dependencies(const Offering& offering, const 
         std::erase_if(result.requirements,
                       [&](const Requirement& requirement) { return facts().rule(requirement.name).is_gpu_library(); });
     }
-    return dependencies_.try_emplace(key, std::move(result)).first->second;
+    return by_extra.try_emplace(std::string(extra), std::move(result)).first->second;
 }
 
 std::vector<const Requirement*> OfferingCache::limits_in_extras(const Offering& offering, const Candidate& candidate) {
     std::vector<const Requirement*> limits;
     for (const Row* row : target_.facts().tables.about("bounds", offering.name())) {
         if ((*row)["as_in_extra"].empty() || !row->covers(*candidate.version) || !candidate.usable()) continue;
-        for (const Requirement* need : needs(dependencies(offering, candidate), (*row)["as_in_extra"])) {
-            if (row->lists("limit", need->name)) limits.push_back(need);
+        for (const Requirement& need : dependencies(offering, candidate, (*row)["as_in_extra"]).requirements) {
+            if (row->lists("limit", need.name)) limits.push_back(&need);
         }
     }
     return limits;
-}
-
-const std::vector<const Requirement*>& OfferingCache::needs(const Dependencies& dependencies, std::string_view extra) {
-    if (const auto found = dependencies.by_extra.find(extra); found != dependencies.by_extra.end())
-        return found->second;
-    std::vector<const Requirement*> needed;
-    for (const Requirement& requirement : dependencies.requirements) {
-        if (requirement.applies(environment_, extra) && (extra.empty() || !requirement.applies(environment_)))
-            needed.push_back(&requirement);
-    }
-    return dependencies.by_extra[std::string(extra)] = std::move(needed);
 }
 
 }  // namespace wg

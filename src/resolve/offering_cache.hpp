@@ -11,18 +11,19 @@
 
 namespace wg {
 
-/// A candidate's metadata, parsed.
+/// Stands for an extra, to get all the lines of the metadata that can ever apply.
+constexpr std::string_view every_extra = "*";
+
+/// What a candidate needs on the target, or what one of its extras adds to that.
 struct Dependencies {
+    /// Its own, or else that of another wheel of its release.
+    const Metadata* metadata = &unreadable_metadata;
+    Certainty certainty = Certainty::unreadable;
     std::vector<Requirement> requirements;
-    Strings extras;
-    Certainty certainty = Certainty::stated;
-    bool names_gpu = false;
     /// Why the candidate cannot be installed after all. It follows the candidate's name in a sentence.
     std::string defect;
     /// A requirement that only a lenient installer reads, such as `torch>=1.9.*`.
     std::string invalid_line;
-    /// The answers of `ProjectCache::needs` so far.
-    mutable std::map<std::string, std::vector<const Requirement*>, std::less<>> by_extra;
 
     /// What is wrong with `invalid_line`. It follows the candidate's name too.
     [[nodiscard]] std::string invalidity() const {
@@ -34,7 +35,7 @@ struct Dependencies {
 struct Readings {
     /// Whether a chosen wheel will be read, so that one in doubt is worth choosing.
     bool is_on = false;
-    /// By `Project::address`. Null for a file that could not be read.
+    /// By `Offering::address`. Null for a file that could not be read.
     std::map<std::string, const Contents*> files;
     /// Unread files that lie between two releases which both lack the GPU, with the refusal for each.
     std::map<std::string, Verdict> presumed;
@@ -80,10 +81,8 @@ public:
 
     /// With a `url`, the package comes from there alone.
     const Offering& get(const std::string& name, const std::string& url = {});
-    /// Most lines of metadata are for extras that nobody asks for, and may be left out unless `with_extras`.
-    const Dependencies& dependencies(const Offering& offering, const Candidate& candidate, bool with_extras = false);
-    /// The requirements that apply to the target: those that `extra` adds, or with none, those that always do.
-    const std::vector<const Requirement*>& needs(const Dependencies& dependencies, std::string_view extra);
+    /// Only the lines that can apply are parsed, as most are for extras that nobody asks for.
+    const Dependencies& dependencies(const Offering& offering, const Candidate& candidate, std::string_view extra = {});
     /// The limits that only an extra states, and that a row says hold without it too.
     std::vector<const Requirement*> limits_in_extras(const Offering& offering, const Candidate& candidate);
 
@@ -116,7 +115,7 @@ public:
     [[nodiscard]] const Readings& readings() const { return readings_; }
 
 private:
-    Metadata read_metadata(const Offering& offering, const Candidate& candidate);
+    Dependencies find_metadata(const Offering& offering, const Candidate& candidate);
     const std::vector<Requirement>* plain_requirements(const Offering& offering, const Candidate& candidate);
     std::optional<FrameworkRelease> find_framework(const Requirement& wanted);
 
@@ -134,8 +133,8 @@ private:
     /// Those that the user asks for with an extra that names a GPU.
     Strings gpu_requested_;
     std::unordered_map<std::string, Offering> offerings_;
-    std::map<std::pair<const Candidate*, bool>, Dependencies> dependencies_;
-    std::unordered_map<const Candidate*, std::vector<Requirement>> plain_requirements_;
+    /// By the extra.
+    std::unordered_map<const Candidate*, std::map<std::string, Dependencies, std::less<>>> dependencies_;
     std::unordered_map<const Candidate*, std::optional<Build>> builds_;
     std::unordered_map<const Candidate*, Pick> picks_;
     /// By `Offering::address`, as for the readings.

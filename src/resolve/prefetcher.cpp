@@ -63,10 +63,11 @@ void Prefetcher::follow(const Offering& offering, const Candidate& candidate, co
     const Build* build = is_known && !selector_.request().no_deps ? offerings_.build(offering, candidate) : nullptr;
     const auto guess_needs = [this, &offering, &candidate, &extras] {
         if (selector_.request().no_deps) return;
-        const Dependencies& dependencies = offerings_.dependencies(offering, candidate, !extras.empty());
-        for (const Requirement* need : offerings_.needs(dependencies, {})) guess(*need);
-        for (const std::string& extra : extras) {
-            for (const Requirement* need : offerings_.needs(dependencies, extra)) guess(*need);
+        Strings all = {""};
+        append(all, extras);
+        for (const std::string& extra : all) {
+            for (const Requirement& need : offerings_.dependencies(offering, candidate, extra).requirements)
+                guess(need);
         }
     };
     offerings_.catalog().when_described(candidate.file.link(), while_alive(guess_needs));

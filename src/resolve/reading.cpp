@@ -94,7 +94,7 @@ private:
             names_gpu(after_last(before_last(url_path(offering_.link(candidate).url), '/'), '/'));
         return offering_.has_builds() || in_gpu_folder ||
                has_gpu_sign(offerings_.evidence(offering_, candidate), offerings_.facts()) ||
-               offerings_.dependencies(offering_, candidate).names_gpu;
+               offerings_.dependencies(offering_, candidate).metadata->names_gpu;
     }
 
     /// With no GPU in sight, only the stack of something that is compiled against a framework can.

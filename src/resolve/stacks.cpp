@@ -117,8 +117,7 @@ std::vector<Pick> Graph::gather_picks(bool with_ordinary) const {
             offerings_.target().facts().tables.about("cautions", name).empty())
             continue;
         Pick& pick = picks.emplace_back(offerings_.taken_pick(offering, *candidate));
-        for (const auto& [extra, node] : package.extra_nodes)
-            pick.is_optional &= !names_gpu(extra) || !has_extra(package, extra);
+        pick.is_optional = pick.is_optional && std::ranges::none_of(extras_of(package), names_gpu);
     }
     return picks;
 }
