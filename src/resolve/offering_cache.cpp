@@ -45,7 +45,9 @@ void add_if_it_applies(const std::string& text, std::string_view extra, const Ma
     const std::string_view own = only_extra_of(text);
     const bool may_apply =
         own.empty() ? extra.empty() || contains(text, "extra") : !extra.empty() && normalize_name(own) == extra;
-    if (!may_apply && extra != every_extra) return;
+    // pip rejects a wheel for any line such as `torch>=1.9.*` or `torch>=1.9+cpu`, under whichever extra.
+    const bool may_be_invalid = contains(text, ".*") || contains(text, "+");
+    if (!may_apply && !may_be_invalid && extra != every_extra) return;
     Requirement requirement = Requirement::parse_leniently(text);
     if (requirement.is_repaired) result.invalid_line = text;
     bool applies = own.empty() && requirement.applies(environment);

@@ -58,10 +58,10 @@ def test_a_date_holds_for_the_printed_command_and_for_check(wg, replica):
     assert bad.status == 2 and "--exclude-newer: 'June' is not a date" in bad.err
 
 
-@pytest.mark.parametrize("old_pip", [False, True])
-def test_metadata_that_pip_rejects_fails_check_exactly_where_pip_fails(wg, index, old_pip):
+@pytest.mark.parametrize(("old_pip", "marker"), [(False, ""), (True, ""), (False, " ; extra == 'unused'")])
+def test_metadata_that_pip_rejects_fails_check_exactly_where_pip_fails(wg, index, old_pip, marker):
     index.add("base", "1.9")
-    index.add("trainer", "1.0", ["base (>=1.9.*)"])
+    index.add("trainer", "1.0", ["base (>=1.9.*)" + marker])
     wg.activate(old_pip=old_pip)
     run = wg("check", "trainer==1.0")
     assert "24.1" in run.text and run.status == wg.call("pip", "install", "trainer==1.0").status
