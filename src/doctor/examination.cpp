@@ -53,9 +53,8 @@ void Examination::report(Finding finding) {
 }
 
 const Finding* Examination::clash_between(const std::string& a, const std::string& b) const {
-    const auto found = std::ranges::find_if(common, [&](const Finding& one) {
-        return one.about == Finding::About::clash && std::minmax(one.package, one.other) == std::minmax(a, b);
-    });
+    const auto found = std::ranges::find_if(
+        common, [&](const Finding& one) { return one.about == Finding::About::clash && one.is_between(a, b); });
     return found == common.end() ? nullptr : &*found;
 }
 

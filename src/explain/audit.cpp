@@ -72,8 +72,7 @@ Findings objections_to(const std::vector<Taken>& files, const Environment& envir
         const Pick& pick = environment.picks[i];
         if (!files[i].candidate->usable() ||
             verdict.code.is_one_of({codes::denied, codes::not_requested, codes::nvcc_mismatch}))
-            findings.push_back(
-                {verdict.code, Severity::error, verdict.reason, {}, Finding::About::build, pick.name, pick.title()});
+            findings.push_back(finding_on(pick, Finding::About::build, verdict.code, Severity::error, verdict.reason));
     }
     return findings;
 }

@@ -8,8 +8,8 @@ namespace {
 bool is_old_error(const Finding& finding, const Findings& start) {
     return std::ranges::any_of(start, [&](const Finding& old) {
         // Which of two is told to change depends on their order.
-        const bool is_same_pair = std::minmax(old.package, old.other) == std::minmax(finding.package, finding.other);
-        const bool is_same = finding.about == Finding::About::clash ? is_same_pair : old.package == finding.package;
+        const bool is_same = finding.about == Finding::About::clash ? old.is_between(finding.package, finding.other)
+                                                                    : old.package == finding.package;
         return old.severity == Severity::error && old.code == finding.code && is_same;
     });
 }

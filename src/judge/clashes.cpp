@@ -6,30 +6,29 @@
 namespace wg {
 namespace {
 
-std::optional<Clash> find_clash(const Pick& owner, const Tie& tie, const Pick& other) {
-    Clash clash{&owner, &other, breach(tie, other)};
-    if (clash.code.empty()) return std::nullopt;
+/// `code` is how `other` breaks the tie.
+Finding describe_breach(const Pick& owner, const Tie& tie, const Pick& other, const Code& code) {
+    const auto clash = [&](const std::string& message) {
+        return clash_of(owner, other, code, Severity::error, message);
+    };
     const auto* built = std::get_if<BuiltAgainst>(&tie);
-    if (clash.code == codes::out_of_bounds) {
-        std::swap(clash.pick, clash.other);
-        clash.reason = fmt::format("does not work with {}: that needs {}", owner.title(),
-                                   (built == nullptr ? std::get<Requirement>(tie) : built->framework).text());
-    } else if (clash.code == codes::mixed_stacks && !built->alternatives.empty()) {
-        clash.reason =
-            fmt::format("has no library for {}, only for {}", other.title(), join(labels_of(built->alternatives), " "));
-    } else if (clash.code == codes::mixed_stacks) {
-        clash.reason = fmt::format("does not go with {}: one is built for {}, and the other for {}", other.title(),
-                                   built->stack->title(), other.built_against()->stack->title());
-    } else if (clash.code == codes::mixed_abi) {
-        clash.reason = "has another C++ ABI than " + other.title();
-    } else {
-        const auto& library = std::get<HoldsLibrary>(tie);
-        const std::string& twin = held_library(other, library.library)->package;
-        clash.reason = fmt::format("{} the same library as {}{}, for another stack, and one may overwrite the other",
-                                   library.package == owner.name ? "is" : "needs " + library.package + ",", twin,
-                                   twin == other.name ? "" : " of " + other.title());
+    if (code == codes::out_of_bounds) {
+        const Requirement& limit = built == nullptr ? std::get<Requirement>(tie) : built->framework;
+        return clash_of(other, owner, code, Severity::error,
+                        fmt::format("does not work with {}: that needs {}", owner.title(), limit.text()));
     }
-    return clash;
+    if (code == codes::mixed_stacks && !built->alternatives.empty())
+        return clash(fmt::format("has no library for {}, only for {}", other.title(),
+                                 join(labels_of(built->alternatives), " ")));
+    if (code == codes::mixed_stacks)
+        return clash(fmt::format("does not go with {}: one is built for {}, and the other for {}", other.title(),
+                                 built->stack->title(), other.built_against()->stack->title()));
+    if (code == codes::mixed_abi) return clash("has another C++ ABI than " + other.title());
+    const auto& library = std::get<HoldsLibrary>(tie);
+    const std::string& twin = held_library(other, library.library)->package;
+    return clash(fmt::format("{} the same library as {}{}, for another stack, and one may overwrite the other",
+                             library.package == owner.name ? "is" : "needs " + library.package + ",", twin,
+                             twin == other.name ? "" : " of " + other.title()));
 }
 
 bool is_runtime_of(const Pick& pick, int major) {
@@ -65,12 +64,14 @@ bool has_own_framework(int major, std::span<const Pick> picks) {
 }
 
 /// Two majors are borne where each comes with its own framework. Otherwise the one that has none is to blame.
-void weigh_twins(Clash& clash, const HoldsLibrary& library, std::span<const Pick> picks) {
-    const HoldsLibrary& twin = *held_library(*clash.other, library.library);
+Finding weigh_twins(const Pick& owner, const HoldsLibrary& library, const Pick& other, std::span<const Pick> picks) {
+    const HoldsLibrary& twin = *held_library(other, library.library);
     const bool ours = has_own_framework(library.major, picks);
     const bool theirs = has_own_framework(twin.major, picks);
-    if (ours && theirs) clash.severity = Severity::warning;
-    if (ours && !theirs) clash = *find_clash(*clash.other, twin, *clash.pick);
+    if (ours && !theirs) return describe_breach(other, twin, owner, codes::two_majors);
+    Finding clash = describe_breach(owner, library, other, codes::two_majors);
+    if (ours) clash.severity = Severity::warning;
+    return clash;
 }
 
 /// A clash is seen from both sides. It is told from the companion's, or else from the later pick's.
@@ -84,16 +85,18 @@ bool is_told_from(const Pick& owner, const Tie& tie, const Pick& other, std::spa
 
 }  // namespace
 
-std::vector<Clash> find_clashes(std::span<const Pick> picks) {
-    std::vector<Clash> clashes;
+Findings find_clashes(std::span<const Pick> picks) {
+    Findings clashes;
     for (const Pick& owner : picks) {
         for (const Tie& tie : owner.ties) {
             for (const Pick& other : picks) {
-                auto clash = &other == &owner ? std::nullopt : find_clash(owner, tie, other);
-                if (!clash || !is_told_from(owner, tie, other, picks)) continue;
-                if (clash->code == codes::two_majors && are_seen_apart(owner, other)) continue;
-                if (clash->code == codes::two_majors) weigh_twins(*clash, std::get<HoldsLibrary>(tie), picks);
-                clashes.push_back(std::move(*clash));
+                const Code code = &other == &owner ? Code() : breach(tie, other);
+                if (code.empty() || !is_told_from(owner, tie, other, picks)) continue;
+                if (code != codes::two_majors) {
+                    clashes.push_back(describe_breach(owner, tie, other, code));
+                } else if (!are_seen_apart(owner, other)) {
+                    clashes.push_back(weigh_twins(owner, std::get<HoldsLibrary>(tie), other, picks));
+                }
             }
         }
     }

@@ -2,6 +2,7 @@
 
 #include "base/fix.hpp"
 #include "base/notice.hpp"
+#include "identify/tie.hpp"
 
 namespace wg {
 
@@ -29,6 +30,9 @@ struct Finding {
     Strings symbols;
 
     [[nodiscard]] std::string sentence() const { return subject.empty() ? message : subject + " " + message; }
+    [[nodiscard]] bool is_between(const std::string& a, const std::string& b) const {
+        return std::minmax(package, other) == std::minmax(a, b);
+    }
     /// For where a fix has no place of its own.
     [[nodiscard]] Notice with_fix() const {
         return {code, fix.empty() ? sentence() : sentence() + ". " + fix.text, severity};
@@ -36,6 +40,25 @@ struct Finding {
 };
 
 using Findings = std::vector<Finding>;
+
+inline Finding finding_on(const Pick& pick, Finding::About about, Code code, Severity severity, std::string message,
+                          Fix fix = {}) {
+    return {std::move(code), severity, std::move(message), std::move(fix), about, pick.name, pick.title()};
+}
+
+/// Something that the package lacks.
+inline Finding lack_of(const Pick& pick, Code code, Severity severity, std::string message, Fix fix) {
+    return finding_on(pick, Finding::About::lack, std::move(code), severity, std::move(message), std::move(fix));
+}
+
+/// Two packages that do not go together, of which `pick` is the one to change.
+inline Finding clash_of(const Pick& pick, const Pick& other, Code code, Severity severity, std::string message,
+                        Fix fix = {}) {
+    Finding clash =
+        finding_on(pick, Finding::About::clash, std::move(code), severity, std::move(message), std::move(fix));
+    clash.other = other.name;
+    return clash;
+}
 
 inline bool has_error(const Findings& findings) {
     return std::ranges::count(findings, Severity::error, &Finding::severity) > 0;

@@ -283,12 +283,10 @@ Findings find_old_providers(const Environment& environment, const Target& target
             if (needs == nullptr) continue;
             const auto need = std::ranges::find_if(*needs, rules_it_out);
             if (need == needs->end()) continue;
-            Finding& finding = findings.emplace_back(
-                lack_of(user, codes::old_interface, user.is_optional ? Severity::warning : Severity::error,
-                        fmt::format("does not work with {}: it needs {}", provider->title(), need->text()),
-                        {fmt::format("Ask for {}.", need->text()), {Require{provider->name, need->text()}}}));
-            finding.about = Finding::About::clash;
-            finding.other = provider->name;
+            findings.push_back(
+                clash_of(user, *provider, codes::old_interface, user.is_optional ? Severity::warning : Severity::error,
+                         fmt::format("does not work with {}: it needs {}", provider->title(), need->text()),
+                         {fmt::format("Ask for {}.", need->text()), {Require{provider->name, need->text()}}}));
         }
     }
     return findings;

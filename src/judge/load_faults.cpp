@@ -74,11 +74,9 @@ public:
 private:
     LoadFault& add(Code code, Loss loss, const std::string& message, Fix fix, const Pick* other) {
         const Severity severity = loss == Loss::all ? Severity::error : Severity::warning;
-        Finding finding = lack_of(pick_, std::move(code), severity, message, std::move(fix));
-        if (other != nullptr) {
-            finding.about = Finding::About::clash;
-            finding.other = other->name;
-        }
+        Finding finding = other == nullptr
+                              ? lack_of(pick_, std::move(code), severity, message, std::move(fix))
+                              : clash_of(pick_, *other, std::move(code), severity, message, std::move(fix));
         return faults_.emplace_back(LoadFault{std::move(finding), {}});
     }
 

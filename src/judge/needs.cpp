@@ -198,11 +198,6 @@ const HoldsLibrary* held_library(const Pick& pick, std::string_view library) {
     return nullptr;
 }
 
-Finding lack_of(const Pick& pick, Code code, Severity severity, std::string message, Fix fix) {
-    return {std::move(code),      severity,  std::move(message), std::move(fix),
-            Finding::About::lack, pick.name, pick.title()};
-}
-
 int cuda_major(const Pick& pick) {
     return pick.is_for(Runtime::cuda) ? pick.stack()->version[0] : 0;
 }

@@ -12,8 +12,7 @@ namespace wg {
 
 /// Its tie to that library, or null.
 const HoldsLibrary* held_library(const Pick& pick, std::string_view library);
-/// A finding about something that the package lacks.
-Finding lack_of(const Pick& pick, Code code, Severity severity, std::string message, Fix fix);
+
 /// Of a build for one CUDA major, or else 0.
 int cuda_major(const Pick& pick);
 

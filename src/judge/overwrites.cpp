@@ -69,14 +69,9 @@ std::optional<Finding> compare(const Pick& a, const Pick& b, const Facts& facts)
     const bool has_gpu_code = a.build || b.build || names_gpu(a.name) || names_gpu(b.name);
     const bool breaks = (is_native_name(contested.front()) || (are_kin && has_gpu_code)) &&
                         !(is_interchangeable(a, facts) && is_interchangeable(b, facts));
-    return Finding{codes::files_overwritten,
-                   breaks ? Severity::error : Severity::warning,
-                   fmt::format("and {} overwrite each other's files, such as {}", b.title(), contested.front()),
-                   {fmt::format("Keep only one of {} and {}.", a.name, b.name), {}},
-                   Finding::About::clash,
-                   a.name,
-                   a.title(),
-                   b.name};
+    return clash_of(a, b, codes::files_overwritten, breaks ? Severity::error : Severity::warning,
+                    fmt::format("and {} overwrite each other's files, such as {}", b.title(), contested.front()),
+                    {fmt::format("Keep only one of {} and {}.", a.name, b.name), {}});
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ public:
         for (const Pick& pick : picks_) {
             if (is_plain_library(pick)) review_library(pick);
         }
-        for (const Clash& clash : find_clashes(picks_)) review_clash(clash);
+        for (Finding& clash : find_clashes(picks_)) review_clash(std::move(clash));
         append(findings_, find_unfit_compilers(environment_, target_));
         if (!policy_.is_partial) append(findings_, find_missing_libraries(environment_, target_));
         if (!policy_.is_partial && policy_.is_locked) append(findings_, find_unlocked_libraries(environment_, target_));
@@ -75,8 +75,8 @@ private:
     }
 
     Finding& add(const Pick& pick, Code code, Severity severity, std::string message, Fix fix = {}) {
-        return findings_.emplace_back(Finding{std::move(code), severity, std::move(message), std::move(fix),
-                                              Finding::About::build, pick.name, pick.title()});
+        return findings_.emplace_back(
+            finding_on(pick, Finding::About::build, std::move(code), severity, std::move(message), std::move(fix)));
     }
 
     /// For a sentence that does not start with the package.
@@ -223,27 +223,23 @@ private:
         }
     }
 
-    void review_clash(const Clash& clash) {
+    void review_clash(Finding clash) {
         // One that is for the wrong machine is of another stack too, and each library of a second major says the same.
-        const bool is_told = clash.severity == Severity::error
-                                 ? clash.code == codes::mixed_stacks && has_error(clash.pick->name)
-                                 : std::ranges::count(findings_, clash.code, &Finding::code) > 0;
-        Finding& finding = add(*clash.pick, clash.code, clash.severity, clash.reason);
-        finding.about = Finding::About::clash;
-        finding.other = clash.other->name;
-        finding.is_consequence = is_told;
+        clash.is_consequence = clash.severity == Severity::error
+                                   ? clash.code == codes::mixed_stacks && has_error(clash.package)
+                                   : std::ranges::count(findings_, clash.code, &Finding::code) > 0;
+        findings_.push_back(std::move(clash));
     }
 
     /// One cause gets one finding: a package that is of the wrong release or stack lacks symbols and libraries too.
     [[nodiscard]] bool is_explained(const Finding& finding) const {
         return std::ranges::any_of(findings_, [&](const Finding& told) {
-            const bool is_same_pair =
-                std::minmax(told.package, told.other) == std::minmax(finding.package, finding.other);
             const bool is_about_it = told.package == finding.package || told.other == finding.package;
             // Where two majors of a library are installed, the file that they share is the news.
             if (finding.code == codes::files_overwritten && policy_.is_installed && told.severity == Severity::error)
                 return false;
-            if (finding.about == Finding::About::clash) return told.about == finding.about && is_same_pair;
+            if (finding.about == Finding::About::clash)
+                return told.about == finding.about && told.is_between(finding.package, finding.other);
             if (told.code == finding.code ||
                 (told.code == codes::library_not_supplied && finding.code == codes::missing_library))
                 return told.package == finding.package;

@@ -72,9 +72,9 @@ void Graph::watch(const Package& package, const Candidate& candidate, const pubg
     for (const Watched& earlier : watched_) {
         if (!discoveries_.clashing.contains(std::minmax(name, earlier.pick->name))) continue;
         const std::vector<Pick> both = {*next.pick, *earlier.pick};
-        const std::vector<Clash> clashes = find_clashes(both);
+        const Findings clashes = find_clashes(both);
         if (clashes.empty()) continue;
-        const std::string& text = own_texts_.emplace_back(clashes.front().pick->title() + " " + clashes.front().reason);
+        const std::string& text = own_texts_.emplace_back(clashes.front().sentence());
         solver_.forbid({next.taken, earlier.taken},
                        remember({.kind = Cause::Kind::clash, .from = &package, .text = text}));
     }
@@ -134,16 +134,16 @@ void Graph::review_solution() {
     if (selector_.run_terms().like_pip) return;
     // Ordinary packages are many, and matter only as those that bring a library which is at fault.
     picks_ = gather_picks(false);
-    std::vector<Clash> clashes = find_clashes(picks_);
-    if (std::ranges::any_of(clashes, [](const Clash& clash) { return clash.code == codes::two_majors; }) ||
+    Findings clashes = find_clashes(picks_);
+    if (find_by(clashes, Code(codes::two_majors), &Finding::code) != nullptr ||
         std::ranges::any_of(picks_, [&](const Pick& pick) { return is_unfit_library(pick); })) {
         picks_ = gather_picks(true);
         clashes = find_clashes(picks_);
     }
     bool is_new = false;
-    for (const Clash& clash : clashes) {
+    for (const Finding& clash : clashes) {
         if (clash.severity == Severity::error)
-            is_new |= discoveries_.clashing.insert(std::minmax(clash.pick->name, clash.other->name)).second;
+            is_new |= discoveries_.clashing.insert(std::minmax(clash.package, clash.other)).second;
     }
     for (const Pick& pick : picks_) {
         if (is_unfit_library(pick) && wg::must_run(pick, picks_))
