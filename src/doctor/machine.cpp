@@ -1,7 +1,6 @@
 // The machine by itself, its compiler, and a real run.
 #include "base/quoting.hpp"
 #include "doctor/examination.hpp"
-#include "judge/driver_support.hpp"
 #include "judge/host_faults.hpp"
 #include "os/process.hpp"
 #include "probe/compilers.hpp"

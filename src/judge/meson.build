@@ -1,8 +1,6 @@
 sources += files(
   'change_review.cpp',
   'clashes.cpp',
-  'cuda_compat.cpp',
-  'driver_support.cpp',
   'environment.cpp',
   'host_faults.cpp',
   'hsa_override.cpp',

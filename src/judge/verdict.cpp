@@ -1,7 +1,6 @@
 #include "judge/verdict.hpp"
 
-#include "judge/cuda_compat.hpp"
-#include "judge/driver_support.hpp"
+#include "judge/host_faults.hpp"
 #include "judge/hsa_override.hpp"
 #include "judge/kernel_verdict.hpp"
 

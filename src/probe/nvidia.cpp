@@ -2,7 +2,7 @@
 
 #include "binary/elf_file.hpp"
 #include "gpu/arch.hpp"
-#include "judge/cuda_compat.hpp"
+#include "judge/host_faults.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
 #include "probe/hardware.hpp"
