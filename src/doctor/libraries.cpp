@@ -113,7 +113,7 @@ private:
     }
 
     [[nodiscard]] bool is_asked_for(const std::string& package) const {
-        return std::ranges::any_of(*framework_->pick.requirements(), [&](const Requirement& need) {
+        return std::ranges::any_of(framework_->pick.needs(), [&](const Requirement& need) {
             return need.name == package || !need.extras.empty();
         });
     }

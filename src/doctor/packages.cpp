@@ -79,10 +79,8 @@ void examine_gpu_parts(Examination& exam, const Strings& names) {
     if (exam.target().cards().empty()) return;
     for (const std::string& name : names) {
         const auto needs_it = [&](const Pick& pick) {
-            const std::vector<Requirement>* needs = pick.requirements();
-            return needs != nullptr && std::ranges::any_of(*needs, [&](const Requirement& need) {
-                       return need.name == name && !need.marker;
-                   });
+            return std::ranges::any_of(pick.needs(),
+                                       [&](const Requirement& need) { return need.name == name && !need.marker; });
         };
         const Facts& facts = exam.target().facts();
         if (facts.tables.about("hints", name).empty()) continue;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <variant>
 
 #include "base/code.hpp"
@@ -69,6 +70,11 @@ struct Pick {
     /// An installer would write to that folder.
     bool is_in_own_site = true;
 
+    /// Its `requirements`, or none where they cannot be had.
+    [[nodiscard]] std::span<const Requirement> needs() const {
+        const std::vector<Requirement>* all = requirements();
+        return all == nullptr ? std::span<const Requirement>() : *all;
+    }
     /// Null if it is compiled against no framework.
     [[nodiscard]] const BuiltAgainst* built_against() const;
     /// Null if it has no build, or that does not say.

@@ -43,10 +43,9 @@ bool is_runtime_of(const Pick& pick, int major) {
 bool uses_major(const Pick& user, int major, std::span<const Pick> picks) {
     if (user.rule.is_gpu_library()) return false;
     if (user.stack() != nullptr && user.stack()->version.size() > 0) return cuda_major(user) == major;
-    const std::vector<Requirement>* needs = user.requirements();
-    if (needs == nullptr) return false;
+
     bool needs_library = false;
-    for (const Requirement& need : *needs) {
+    for (const Requirement& need : user.needs()) {
         const auto needed = std::ranges::find(picks, need.name, &Pick::name);
         if (needed == picks.end()) continue;
         const bool only_for_extra = need.marker && contains(need.marker->text(), "extra");

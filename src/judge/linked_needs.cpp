@@ -67,11 +67,6 @@ private:
         return found == frameworks.end() ? nullptr : &*found;
     }
 
-    [[nodiscard]] bool is_required(const Pick& other) const {
-        const std::vector<Requirement>* needs = pick_.requirements();
-        return needs != nullptr && std::ranges::count(*needs, other.name, &Requirement::name) > 0;
-    }
-
     [[nodiscard]] std::optional<Supply> supply_from(const Pick& other, const std::string& name) const {
         if (other.linkage != nullptr && other.linkage->basis == Basis::contents && other.rule.role != Role::framework) {
             const auto is_it = [&](const LinkedLibrary& library) { return library.answers_to(name); };
@@ -82,7 +77,9 @@ private:
         // The directory of a wheel costs a request.
         const bool is_framework = other.rule.role == Role::framework;
         const bool is_native = other.linkage != nullptr || other.is_unseen || other.rule.is_gpu_library();
-        if (other.site.empty() && !is_framework && !(is_native && is_required(other))) return std::nullopt;
+        if (other.site.empty() && !is_framework &&
+            (!is_native || find_by(pick_.needs(), other.name, &Requirement::name) == nullptr))
+            return std::nullopt;
         const std::string stem = lower(before(name.starts_with("lib") ? name.substr(3) : name, "."));
         if (other.site.empty() && !is_thorough_ && !contains(other.name, before(stem, "_"))) return std::nullopt;
         if (other.site.empty() && (!other.files || other.files() == nullptr)) return Supply();
@@ -245,13 +242,12 @@ Findings find_old_libraries(const Environment& environment) {
     for (const Pick& user : environment.picks) {
         const bool uses_libraries = cuda_major(user) != 0 && user.rule.role != Role::framework &&
                                     !user.rule.is_gpu_library() && user.built_against() == nullptr;
-        const std::vector<Requirement>* needs = uses_libraries ? user.requirements() : nullptr;
-        if (needs == nullptr) continue;
+        if (!uses_libraries) continue;
         for (const Pick& library : environment.picks) {
             if (library.rule.role != Role::runtime) continue;
             const Requirement* unmet = nullptr;
             bool is_met = false;
-            for (const Requirement& need : *needs) {
+            for (const Requirement& need : user.needs()) {
                 if (need.name != library.name) continue;
                 is_met |= !asks_for_later(need, library.version);
                 unmet = &need;
@@ -279,10 +275,9 @@ Findings find_old_providers(const Environment& environment, const Target& target
             return need.name == provider->name && !need.marker && asks_for_later(need, *last);
         };
         for (const Pick& user : environment.picks) {
-            const std::vector<Requirement>* needs = user.rule.has_builds() ? user.requirements() : nullptr;
-            if (needs == nullptr) continue;
-            const auto need = std::ranges::find_if(*needs, rules_it_out);
-            if (need == needs->end()) continue;
+            if (!user.rule.has_builds()) continue;
+            const auto need = std::ranges::find_if(user.needs(), rules_it_out);
+            if (need == user.needs().end()) continue;
             findings.push_back(
                 clash_of(user, *provider, codes::old_interface, user.is_optional ? Severity::warning : Severity::error,
                          fmt::format("does not work with {}: it needs {}", provider->title(), need->text()),

@@ -32,8 +32,7 @@ struct Needed {
             const Pick* library = environment.find(need.name);
             return library != nullptr && library->rule.role == Role::runtime;
         };
-        const std::vector<Requirement>* needs = framework.requirements();
-        if (needs == nullptr || std::ranges::none_of(*needs, is_a_package_here)) return true;
+        if (std::ranges::none_of(framework.needs(), is_a_package_here)) return true;
         const WrittenFiles* files = framework.files ? framework.files() : nullptr;
         const auto is_it = [&](const WrittenFile& file) { return after_last(file.path, '/') == soname; };
         return files != nullptr && std::ranges::any_of(*files, is_it);
@@ -155,13 +154,13 @@ Strings libraries_left_out(const Pick& framework, const Environment& environment
     Strings names = facts.usual_needs(framework.name, &framework.version, &*framework.build->stack, target.platform());
     std::erase_if(names, is_no_library);
     if (!names.empty() && std::ranges::all_of(names, is_there)) return {};
-    const std::vector<Requirement>* stated = framework.requirements();
+
     // A tagged build may hold the libraries itself.
     if (!framework.version.local().empty()) names.clear();
-    if (stated != nullptr && !stated->empty()) {
+    if (!framework.needs().empty()) {
         const MarkerEnvironment markers = target.markers();
         names.clear();
-        for (const Requirement& requirement : *stated) {
+        for (const Requirement& requirement : framework.needs()) {
             if (requirement.applies(markers)) names.push_back(requirement.name);
         }
         std::erase_if(names, is_no_library);
@@ -292,10 +291,8 @@ Verdict judge_library(const Pick& library, const Target& target, const Cards& ca
 bool must_run(const Pick& library, std::span<const Pick> picks) {
     bool is_needed = false;
     for (const Pick& user : picks) {
-        const std::vector<Requirement>* needs = &user == &library ? nullptr : user.requirements();
-        if (needs == nullptr) continue;
-        const auto need = std::ranges::find(*needs, library.name, &Requirement::name);
-        if (need == needs->end()) continue;
+        const Requirement* need = &user == &library ? nullptr : find_by(user.needs(), library.name, &Requirement::name);
+        if (need == nullptr) continue;
         is_needed = true;
         if (user.is_optional || user.rule.is_gpu_library()) continue;
         if (library.rule.is_cuda_itself() || (user.build && need->specifiers.pin() == nullptr)) return true;

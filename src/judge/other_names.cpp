@@ -38,13 +38,11 @@ std::optional<Finding> find_plain_name(const Pick& pick, const Environment& envi
 
 /// AMD's own builds hold only the host's code, and have an extra with the kernels of each GPU.
 std::optional<Finding> find_missing_device(const Pick& pick, const Environment& environment, const Target& target) {
-    const bool is_for_amd = pick.is_for(Runtime::rocm);
-    const std::vector<Requirement>* needs = is_for_amd && !pick.build->kernels.known() ? pick.requirements() : nullptr;
-    if (needs == nullptr) return std::nullopt;
+    if (!pick.is_for(Runtime::rocm) || pick.build->kernels.known()) return std::nullopt;
     Strings extras;
     for (const Card& card : target.cards()) {
         const std::string extra = "device-" + card.gpu->arch;
-        for (const Requirement& need : *needs) {
+        for (const Requirement& need : pick.needs()) {
             if (need.marker && contains(need.marker->text(), '"' + extra + '"') &&
                 environment.find(need.name) == nullptr)
                 add_once(extras, extra);

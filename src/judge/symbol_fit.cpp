@@ -44,11 +44,10 @@ bool may_have_other_supplier(const Pick& pick, const PackageParts& parts, const 
 }  // namespace
 
 bool asks_plainly_for(const Pick& user, const std::string& name, bool pinned) {
-    const std::vector<Requirement>* needs = user.requirements();
-    return needs != nullptr && std::ranges::any_of(*needs, [&](const Requirement& need) {
-               return need.name == name && (!pinned || need.specifiers.pin() != nullptr) &&
-                      !(need.marker && contains(need.marker->text(), "extra"));
-           });
+    return std::ranges::any_of(user.needs(), [&](const Requirement& need) {
+        return need.name == name && (!pinned || need.specifiers.pin() != nullptr) &&
+               !(need.marker && contains(need.marker->text(), "extra"));
+    });
 }
 
 std::string demangled_name(const std::string& symbol) {
