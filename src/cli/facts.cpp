@@ -81,7 +81,7 @@ int propose_facts(Invocation& invocation, const Strings& operands) {
         });
     };
     for (const Requirement& requirement : wanted) {
-        if (settings.flag("deep") && invocation.facts().packages.rule(requirement.name).role == Role::framework)
+        if (settings.flag("deep") && invocation.facts().packages.is_framework(requirement.name))
             review_symbols(invocation.facts(), inquiry.catalog, requirement, read_exports, review);
     }
 

@@ -17,10 +17,7 @@ std::map<std::string, Version> earlier_pins(Invocation& invocation, const std::s
         Input input;
         read_requirements_file(path, false, invocation.variables(), invocation.client().files, input);
         for (const InputLine& line : input.lines) {
-            const Specifier* pin = line.requirement.specifiers.pin();
-            const auto version =
-                pin == nullptr ? version_of_wheel_url(line.requirement.url) : Version::try_parse(pin->operand());
-            if (version) pins[line.requirement.name] = *version;
+            if (const auto version = line.requirement.named_version()) pins[line.requirement.name] = *version;
         }
         return pins;
     }

@@ -9,14 +9,14 @@ void add_install(const Finding& finding, const Install& install, const SitePacka
     for (const std::string& text : install.requirements) {
         const Requirement& wanted = remedies.wanted.emplace_back(Requirement::parse(text));
         const Distribution* installed = site.find(wanted.name);
-        const Specifier* pin = wanted.specifiers.pin();
+        const std::optional<Version> pin = wanted.named_version();
         // A fix pins the installed framework to say what the others must suit.
-        const bool pins_installed = installed != nullptr && pin != nullptr && pin->version() == installed->version;
+        const bool pins_installed = installed != nullptr && pin == installed->version;
         // Two builds may have one version. A bound is another matter: the resolver knows it, and whether it still
         // holds.
         const bool is_blamed = wanted.name == finding.package && finding.code != codes::out_of_bounds;
         const bool is_renewed =
-            is_forced || is_blamed || has(remedies.removed, wanted.name) || (pin != nullptr && !pins_installed);
+            is_forced || is_blamed || has(remedies.removed, wanted.name) || (pin && !pins_installed);
         if (is_renewed) remedies.renewed.push_back(wanted.name);
         if (is_renewed || !pins_installed) remedies.changed.push_back(wanted.name);
     }
@@ -38,8 +38,8 @@ Remedies remedies_of(const Finding& finding, const SitePackages& site) {
 }
 
 void Remedies::add(const Remedies& later, const PackageFacts& facts) {
-    const auto is_framework = [&](const std::string& name) { return facts.rule(name).role == Role::framework; };
-    const auto is_library = [&](const std::string& name) { return facts.rule(name).is_gpu_library(); };
+    const auto is_framework = [&](const std::string& name) { return facts.is_framework(name); };
+    const auto is_library = [&](const std::string& name) { return facts.is_gpu_library(name); };
     const auto is_removed = [&](const Requirement& requirement) { return has(removed, requirement.name); };
     const bool renews_framework = std::ranges::any_of(renewed, is_framework);
     // A library follows its framework, so what was said of it holds no longer once that is replaced.

@@ -81,12 +81,11 @@ private:
         Request request = repair_.sources.request;
         for (const Requirement& wanted : remedies_.wanted) {
             // The builds of a framework and its companions are chosen together.
-            const Specifier* pin = wanted.specifiers.pin();
-            const bool is_open = target_.wants_gpu() && pin != nullptr && pin->version() &&
-                                 has(remedies_.renewed, wanted.name) &&
-                                 *pin->version() != installed_version(wanted.name);
+            const std::optional<Version> pin = wanted.named_version();
+            const bool is_open = target_.wants_gpu() && pin && has(remedies_.renewed, wanted.name) &&
+                                 pin != installed_version(wanted.name);
             request.lines.emplace_back().requirement =
-                is_open ? Requirement::parse(wanted.name + "==" + pin->version()->without_local().text()) : wanted;
+                is_open ? Requirement::parse(wanted.name + "==" + pin->without_local().text()) : wanted;
         }
         request.on_mismatch = OnMismatch::rewrite;
         request.prefer_binary = true;
@@ -149,14 +148,14 @@ private:
             if (has(choice.followers, package.name) && is_unpublished(*site_.find(package.name)))
                 return fmt::format("the repair would replace {}, which was built here", package.name);
             if (!package.verified()) return fmt::format("the index that has {} is out of reach", package.title());
-            if (!package.link.filename.ends_with(".whl")) return without_wheel(package.name);
+            if (!package.link.is_wheel()) return without_wheel(package.name);
         }
         return {};
     }
 
     /// The installed GPU libraries that share files with one that the answer needs, as another major of it does.
     [[nodiscard]] Strings libraries_in_the_way(const Resolution& resolution) const {
-        const auto is_library = [&](const Distribution& one) { return facts_.rule(one.name).is_gpu_library(); };
+        const auto is_library = [&](const Distribution& one) { return facts_.is_gpu_library(one.name); };
         ClaimedFiles needed;
         for (const Distribution& one : site_.distributions) {
             if (is_library(one) && resolution.find(one.name) != nullptr) needed.merge(files_that_matter(one));

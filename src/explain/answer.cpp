@@ -8,19 +8,19 @@ namespace wg {
 namespace {
 
 Pin pin_for(const Offering& offering, const Candidate& candidate) {
-    const auto is_visible = [](const Candidate& file) {
-        return file.source() != SourceKind::vendor_index && file.source() != SourceKind::known_files &&
-               file.source() != SourceKind::publisher;
-    };
     // A publisher's page is not handed on, since it could supply other packages too.
     if (offering.direct() != nullptr || candidate.source() == SourceKind::publisher) return Pin::url;
     if (!candidate.version->local().empty()) return Pin::version;
     if (candidate.source() == SourceKind::installed) return Pin::identity;
-    if (!is_visible(candidate) && !offering.rule().index.empty() && !offering.rule().only_on_index) return Pin::url;
+    if (is_hidden_from_installer(candidate.source()) && !offering.rule().index.empty() &&
+        !offering.rule().only_on_index)
+        return Pin::url;
     Pin pin = Pin::version;
     for (const uint32_t index : offering.releases()[candidate.release].candidates()) {
         const Candidate& other = offering[index];
-        if (&other == &candidate || !other.usable() || !is_visible(other) || !offering.is_wheel(other)) continue;
+        if (&other == &candidate || !other.usable() || is_hidden_from_installer(other.source()) ||
+            !offering.is_wheel(other))
+            continue;
         pin = std::max(pin, other.version->local().empty() ? Pin::url : Pin::identity);
     }
     return pin;

@@ -18,7 +18,7 @@ void add_graph(const Graph& graph, Resolution& audit) {
         const auto is_named = [&](const ChannelRequest& one) {
             return one.is_out_of_reach && one.stack.label() == package.build;
         };
-        if (package.build.empty() || (package.source != SourceKind::vendor_index && package.verified()) ||
+        if (package.build.empty() || !is_vendors(package.source) ||
             std::ranges::any_of(graph.selector().request().channels, is_named))
             continue;
         audit.notices.warn(

@@ -7,10 +7,6 @@
 namespace wg {
 namespace {
 
-bool is_from_hidden_index(const ResolvedPackage& package) {
-    return package.source == SourceKind::vendor_index || package.source == SourceKind::known_files;
-}
-
 /// The package's page in the channel of its build, which suits both pip and uv. As an extra index, the channel would
 /// hide from uv the newer releases of each ordinary package that it also has.
 std::string page_in_channel(const ResolvedPackage& package, const Resolution& answer) {
@@ -68,7 +64,7 @@ private:
         const auto major = facts.rule(name).role == Role::runtime ? Stack::find_in(name) : std::nullopt;
         const auto is_for_it = [&](const ResolvedPackage& package) {
             const auto stack = Stack::find_in(package.build);
-            return !facts.rule(package.name).is_gpu_library() && stack && stack->overlaps(*major);
+            return !facts.is_gpu_library(package.name) && stack && stack->overlaps(*major);
         };
         const ResolvedPackage* lead = answer_.find(answer_.lead);
         return major && lead != nullptr && !satisfies(*lead, line_about(lead->name, written_.request).requirement) &&
@@ -86,7 +82,7 @@ private:
         if (given == nullptr || is_settled(asked.name)) return;
         if (is_left_behind(asked.name)) return repin_.moves.push_back({line, {}});
         // With its tag, a pin fails where the index is missing, and does not take another build.
-        const bool lacks_tag = is_from_hidden_index(*given) && contains(given->version, "+") &&
+        const bool lacks_tag = is_vendors(given->source) && contains(given->version, "+") &&
                                asked.specifiers.pin() != nullptr && !contains(asked.specifiers.text(), "+");
         if (satisfies(*given, asked) && !lacks_tag) return;
         const auto reason = start_.reasons.find(asked.name);
@@ -105,7 +101,7 @@ private:
             has_channel |= is_channel && !is_gone;
         }
         for (const ResolvedPackage& package : answer_.packages) {
-            if (!has_channel && is_from_hidden_index(package) &&
+            if (!has_channel && is_vendors(package.source) &&
                 (contains(package.version, "+") || package.pin == Pin::url ||
                  target_.facts().packages.rule(package.name).only_on_index))
                 repin_.indexes.push_back({{}, page_in_channel(package, answer_)});
@@ -128,8 +124,8 @@ private:
         const Version own = Version::parse(given.version);
         if (taken == nullptr && given.is_added) return given.name;
         if (!given.build.empty() || taken == nullptr || *taken->version < own || own.is_prerelease())
-            return given.pin == Pin::version || is_from_hidden_index(given) ? pin_of(given, asked)
-                                                                            : given.requirement(true);
+            return given.pin == Pin::version || is_vendors(given.source) ? pin_of(given, asked)
+                                                                         : given.requirement(true);
         const std::vector<Release>& releases = blind.packages().at(given.name).offering->releases();
         const auto next = std::ranges::find_if(releases, [&](const Release& release) {
             return *release.version > own && !release.version->is_prerelease();

@@ -24,9 +24,7 @@ struct Suspect {
 };
 
 std::optional<Version> anchor_of(const Requirement& asked, const Offering* offering) {
-    if (!asked.url.empty()) return version_of_wheel_url(asked.url);
-    if (const Specifier* pin = asked.specifiers.pin()) return Version::try_parse(pin->operand());
-    if (asked.specifiers.clauses().empty()) return std::nullopt;
+    if (asked.specifiers.pin() != nullptr || asked.specifiers.clauses().empty()) return asked.named_version();
     const std::vector<uint32_t> allowed =
         offering == nullptr ? std::vector<uint32_t>() : offering->matching(asked.specifiers);
     if (!allowed.empty()) return *(*offering)[allowed.back()].version;
@@ -105,7 +103,7 @@ private:
     [[nodiscard]] Suspect::Kind kind_of(const std::string& name, const Graph& graph,
                                         const std::vector<Cause>& proof) const {
         const auto package = graph.packages().find(name);
-        if (facts_.is_compiled_against(name) || facts_.rule(name).is_gpu_library() ||
+        if (facts_.is_compiled_against(name) || facts_.is_gpu_library(name) ||
             (package != graph.packages().end() && package->second.offering->has_builds()))
             return Suspect::Kind::gpu_package;
         const auto is_need = [&](const Cause& cause) {
@@ -145,7 +143,7 @@ private:
             for (const Suspect& suspect : suspects) {
                 if (suspect.kind != kind || !suspect.anchor || anchors_.contains(suspect.name)) continue;
                 anchors_[suspect.name] = *suspect.anchor;
-                if (facts_.rule(suspect.name).is_gpu_library()) free_libraries();
+                if (facts_.is_gpu_library(suspect.name)) free_libraries();
                 if (kind == Suspect::Kind::gpu_package) continue;
                 start_.reasons[suspect.name] = link_about(suspect.name, chain);
                 break;
@@ -159,7 +157,7 @@ private:
     void free_libraries() {
         for (const InputLine& line : written_.request.lines) {
             const auto anchor = anchor_of(line.requirement, nullptr);
-            if (anchor && facts_.rule(line.requirement.name).is_gpu_library())
+            if (anchor && facts_.is_gpu_library(line.requirement.name))
                 anchors_.try_emplace(line.requirement.name, *anchor);
         }
     }
@@ -169,9 +167,7 @@ private:
         const auto major_of = [&](const std::string& name) {
             return facts_.rule(name).role == Role::runtime ? Stack::find_in(name) : std::nullopt;
         };
-        const auto is_framework = [&](const InputLine& line) {
-            return facts_.rule(line.requirement.name).role == Role::framework;
-        };
+        const auto is_framework = [&](const InputLine& line) { return facts_.is_framework(line.requirement.name); };
         const auto stuck =
             std::ranges::find_if(suspects, [&](const Suspect& one) { return major_of(one.name).has_value(); });
         if (stuck == suspects.end() || std::ranges::none_of(written_.request.lines, is_framework)) return false;
@@ -323,8 +319,7 @@ std::optional<Repin> find_repin(const Request& request, const OfferingCache& off
         repin.reset();  // What is being advised on stands, whatever became of the advice.
     }
     if (request.on_trial) request.on_trial({});
-    const auto is_hashed = [](const InputLine& line) { return !line.hashes.empty(); };
-    if (repin) repin->has_hashes = std::ranges::any_of(request.lines, is_hashed);
+    if (repin) repin->has_hashes = has_hashes(request.lines);
     const bool changes_nothing =
         repin && repin->moves.empty() && repin->indexes.empty() && repin->python.empty() && repin->obstacles.empty();
     return changes_nothing ? std::nullopt : repin;

@@ -174,8 +174,7 @@ private:
     }
 
     void drop_hashes() {
-        if (std::ranges::all_of(scenario_.request.lines, [](const InputLine& line) { return line.hashes.empty(); }))
-            return;
+        if (!has_hashes(scenario_.request.lines)) return;
         const auto answer = answer_to(scenario_after({Relock{}}));
         if (!answer) return;
         const std::string pins = as_arguments(gpu_pins(*answer));

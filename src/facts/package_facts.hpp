@@ -138,9 +138,11 @@ public:
     [[nodiscard]] PackageRule rule(const std::string& name, const Version* version) const;
     /// The built-in ones first. A row that names no framework is about the very first.
     [[nodiscard]] const std::vector<Framework>& frameworks() const;
+    [[nodiscard]] bool is_framework(const std::string& name) const { return rule(name).role == Role::framework; }
+    [[nodiscard]] bool is_gpu_library(const std::string& name) const { return rule(name).is_gpu_library(); }
     /// Whether any package may be compiled against it, as against a framework or NumPy.
     [[nodiscard]] bool is_compiled_against(const std::string& name) const {
-        return rule(name).role == Role::framework || !tables_.about("interfaces", name).empty();
+        return is_framework(name) || !tables_.about("interfaces", name).empty();
     }
     [[nodiscard]] std::vector<VendorIndex> vendor_indexes() const;
     /// What it can be compiled beside.

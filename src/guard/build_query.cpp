@@ -110,7 +110,7 @@ BuildAnswer query_build(IndexClient& client, TargetFinder& finder, const Target&
     bool names_framework = false;
     for (const InputLine& line : inquiry.request.lines) {
         if (line.is_constraint || !line.requirement.applies(markers)) continue;
-        if (target.facts().packages.rule(line.requirement.name).role == Role::framework) {
+        if (target.facts().packages.is_framework(line.requirement.name)) {
             framework = line.requirement.name;
             names_framework = true;
             continue;

@@ -23,8 +23,7 @@ InstallerRun run_for(const std::vector<InputLine>& requirements, InstallerLine l
 
 /// A folder, a repository or an archive that the user named is built again by the user's own line, whatever is there.
 bool waits_for_last_run(const ResolvedPackage& package, const SourceBuilds& builds) {
-    return builds.is_specific(package.name) ||
-           (package.source == SourceKind::direct && !package.link.filename.ends_with(".whl"));
+    return builds.is_specific(package.name) || (package.source == SourceKind::direct && !package.link.is_wheel());
 }
 
 InputLine line_for(const ResolvedPackage& package, const Input& user_files) {
@@ -148,8 +147,7 @@ std::vector<InstallerRun> runs_before_builds(const SourceBuilds& builds, const R
         add_installer_option(runs.emplace_back(run_for(first, line, plan, user_files)).line, "no-deps");
 
     // Who checks hashes wants nothing in the environment that has none.
-    const bool checks_hashes = line.has_option("require-hashes") ||
-                               !std::ranges::all_of(user_files.lines, &Strings::empty, &InputLine::hashes);
+    const bool checks_hashes = line.has_option("require-hashes") || has_hashes(user_files.lines);
     const auto tools = lacking_tools(builds, resolution, line, site);
     if (!tools.empty() && !checks_hashes) {
         InstallerRun& run = runs.emplace_back(run_for(tools, line, plan, user_files));

@@ -106,7 +106,7 @@ std::vector<Distribution> remove_strays(const std::vector<Distribution>& strays,
     }
     const std::set<std::string> none;
     std::erase_if(staying, [&](const Distribution& one) {
-        return !facts.rule(one.name).is_gpu_library() || one.is_condas() ||
+        return !facts.is_gpu_library(one.name) || one.is_condas() ||
                is_whole(one, has(fresh, one.name) ? none : shared);
     });
     return staying;
@@ -123,7 +123,7 @@ Strings named_packages(const SitePackages& site, const PackageFacts& facts) {
 void unmark_libraries(const Strings& names, const Strings& named, const SitePackages& site, const PackageFacts& facts) {
     for (const Distribution& one : site.distributions) {
         if (has(names, one.name) && !has(named, one.name) && has(site.own, one.folder) &&
-            facts.rule(one.name).is_gpu_library() && was_named_by_user(one, facts))
+            facts.is_gpu_library(one.name) && was_named_by_user(one, facts))
             remove_tree(one.info + "/REQUESTED");
     }
 }

@@ -83,14 +83,13 @@ Guard guard_resolution(const Resolution& resolution, const Target& target) {
              facts.bounds(package.name, Version::parse(package.version), target.platform())) {
             add_once(guard.constraints, bound.text());
         }
-        const bool out_of_sight = package.source == SourceKind::vendor_index ||
-                                  package.source == SourceKind::known_files || package.source == SourceKind::publisher;
-        const bool is_gpu_package = package.of_family || !package.build.empty();
-        if (!is_gpu_package && !package.is_held && !out_of_sight && package.source != SourceKind::channel) continue;
+        if (!package.is_gpu_package() && !package.is_held && !is_hidden_from_installer(package.source) &&
+            package.source != SourceKind::channel)
+            continue;
         if (package.source == SourceKind::direct) continue;
         // The installer may be given pages that we were not, and on those a tagged build would win over an untagged
         // one.
-        if (is_gpu_package && package.pin == Pin::version && !contains(package.version, "+"))
+        if (package.is_gpu_package() && package.pin == Pin::version && !contains(package.version, "+"))
             package.pin = Pin::identity;
         guard.constraints.push_back(package.requirement());
         if (package.pin == Pin::version && package.source != SourceKind::installed) guard.links.push_back(package.link);

@@ -20,7 +20,7 @@ namespace {
 /// wheelguard put in; empty otherwise.
 std::string libraries_left_unfit(const Resolution& resolution, const Target& target, Catalog& catalog) {
     const PackageFacts& facts = target.facts().packages;
-    const auto is_library = [&](const std::string& name) { return facts.rule(name).is_gpu_library(); };
+    const auto is_library = [&](const std::string& name) { return facts.is_gpu_library(name); };
     // Whoever lists no library has them from elsewhere.
     if (std::ranges::none_of(resolution.packages, is_library, &ResolvedPackage::name)) return {};
     const MarkerEnvironment environment = target.markers();
@@ -39,10 +39,6 @@ std::string libraries_left_unfit(const Resolution& resolution, const Target& tar
         }
     }
     return {};
-}
-
-bool is_gpu_package(const ResolvedPackage& package) {
-    return package.of_family || !package.build.empty();
 }
 
 /// What concerns the host is left out where no GPU is involved, and what concerns a package is not.
@@ -93,7 +89,7 @@ GuardedInstall::GuardedInstall(IndexClient& client, TargetFinder& finder, Instal
     builds_ = settle_install_builds(client, target_, line_, site_, inquiry, choice_);
     Resolution& resolution = choice_.resolution;
     const bool involves_gpu = line_.opaque || builds_.concerns_gpu || resolution.status == Status::refused ||
-                              std::ranges::any_of(resolution.packages, is_gpu_package) ||
+                              std::ranges::any_of(resolution.packages, &ResolvedPackage::is_gpu_package) ||
                               resolution.notices.contains(codes::cpu_only_package);
     // The installer says itself what concerns ordinary packages.
     for (const Code::Name code :
@@ -101,7 +97,8 @@ GuardedInstall::GuardedInstall(IndexClient& client, TargetFinder& finder, Instal
         resolution.notices.remove(code);
     resolution.notices = involves_gpu ? gather_notices(client.setup, target_.hosts(), resolution.notices)
                                       : with_findings(inquiry.input.notices, resolution.notices);
-    if (resolution.status == Status::refused || std::ranges::any_of(resolution.packages, is_gpu_package))
+    if (resolution.status == Status::refused ||
+        std::ranges::any_of(resolution.packages, &ResolvedPackage::is_gpu_package))
         refuse_other_processor();
     refuse_fixed_rewrites();
     if (line_.job == "sync") check_synced_list(inquiry);
@@ -124,7 +121,7 @@ void GuardedInstall::plan_review() {
 void GuardedInstall::reconsider_nodes(const Request& request) {
     const PackageFacts& facts = target_.facts().packages;
     const auto replaces_framework = [&](const ResolvedPackage& package) {
-        return facts.rule(package.name).role == Role::framework && package.source != SourceKind::installed;
+        return facts.is_framework(package.name) && package.source != SourceKind::installed;
     };
     const auto is_fixed = [](const InputLine& line) {
         return !line.hashes.empty() || line.requirement.url.ends_with(".whl");
@@ -176,7 +173,7 @@ void GuardedInstall::plan_cleanup(const Request& request) {
     const PackageFacts& facts = target_.facts().packages;
     for (const Distribution& old : site_.distributions) {
         const ResolvedPackage* next = outcome().find(old.name);
-        if (!facts.rule(old.name).has_builds() && (next == nullptr || !is_gpu_package(*next))) continue;
+        if (!facts.rule(old.name).has_builds() && (next == nullptr || !next->is_gpu_package())) continue;
         Strings& libraries = libraries_before_[old.name] = libraries_brought_by(site_, target_, {old.name});
         // Whoever installs without dependencies looks after the libraries themselves.
         std::erase_if(libraries,
@@ -230,7 +227,7 @@ void GuardedInstall::choose(Inquiry& inquiry) {
     };
     line_.opaque |= !trouble.empty() || std::ranges::any_of(choice_.resolution.packages, unreadable);
     for (const ResolvedPackage& package : choice_.resolution.packages) {
-        const Distribution* old = is_gpu_package(package) ? site_.find(package.name) : nullptr;
+        const Distribution* old = package.is_gpu_package() ? site_.find(package.name) : nullptr;
         const auto owner = old == nullptr ? std::nullopt : owner_of(*old, site_, variables_);
         if (package.source == SourceKind::installed && owner) {
             choice_.resolution.notices.note(
@@ -311,8 +308,7 @@ void GuardedInstall::prepare(const Plan& plan) {
 /// pip goes by the version in a wheel's metadata, which is the same for all of flash-attn's builds.
 bool GuardedInstall::may_be_skipped(const ResolvedPackage& package) const {
     const bool is_by_url = package.source == SourceKind::publisher || package.source == SourceKind::direct;
-    if (line_.installer != Installer::pip || !stamps_ || !is_by_url || !package.link.filename.ends_with(".whl"))
-        return false;
+    if (line_.installer != Installer::pip || !stamps_ || !is_by_url || !package.link.is_wheel()) return false;
     const Distribution* old = site_.find(package.name);
     const Version version = Version::parse(package.version);
     return old != nullptr && old->version == version.without_local() && built_version(*old) != version;
@@ -357,7 +353,7 @@ SpareCopies GuardedInstall::spare_copies() const {
         // An old pip leaves no record of an editable one where we look.
         if (package.source != SourceKind::installed && !package.editable) names.push_back(package.name);
     }
-    const bool matters = line_.installs() && std::ranges::any_of(outcome().packages, is_gpu_package);
+    const bool matters = line_.installs() && std::ranges::any_of(outcome().packages, &ResolvedPackage::is_gpu_package);
     return {site_, matters ? names : Strings()};
 }
 

@@ -77,16 +77,14 @@ private:
         if (!adds_to_environment(line_)) return false;
         const auto files_of = [&](const Distribution& one) {
             const auto names_it = [&](const InputLine& line) { return line.requirement.name == one.name; };
-            const bool is_opened =
-                opens_libraries || (!is_framework(one.name) && std::ranges::any_of(start_.request.lines, names_it));
+            const bool is_opened = opens_libraries || (!facts_.is_framework(one.name) &&
+                                                       std::ranges::any_of(start_.request.lines, names_it));
             return is_opened ? files_that_matter(one) : ClaimedFiles();
         };
         installed_ = picks_.emplace(target_).environment_of(site_, files_of);
         start_.request.installed = &installed_;
         return !installed_.picks.empty();
     }
-
-    [[nodiscard]] bool is_framework(const std::string& name) const { return facts_.rule(name).role == Role::framework; }
 
     [[nodiscard]] bool replaces_foundation(const Resolution& resolution) const {
         return std::ranges::any_of(resolution.packages, [&](const ResolvedPackage& package) {
@@ -112,7 +110,7 @@ private:
                     need.specifiers.contains(Version::parse(held->version)))
                     continue;
                 // What is compiled against a framework moves with it.
-                if (is_framework(need.name) && installed_.find(staying.name)->build) continue;
+                if (facts_.is_framework(need.name) && installed_.find(staying.name)->build) continue;
                 next.request.lines.push_back(line_of(need.name + need.specifiers.text(), true,
                                                      "the installed " + title(staying.name, staying.version.text())));
                 add_once(obstacles, staying.name);
@@ -164,13 +162,13 @@ private:
 
     /// A framework that nobody named stays as it is, and so does what another owns or the user has built.
     [[nodiscard]] bool may_move(const std::string& name) const {
-        return !is_framework(name) && !facts_.rule(name).is_gpu_library() && !owner_of(name, site_, {}) &&
+        return !facts_.is_framework(name) && !facts_.is_gpu_library(name) && !owner_of(name, site_, {}) &&
                !is_unpublished(*site_.find(name));
     }
 
     [[nodiscard]] Try joined_by(const Strings& names, Try next, bool keeps_releases) const {
         for (const ResolvedPackage& package : next.resolution.packages) {
-            if (is_framework(package.name))
+            if (facts_.is_framework(package.name))
                 next.request.lines.push_back(
                     line_of(package.name + "==" + Version::parse(package.version).without_local().text(), true, {}));
         }
@@ -191,8 +189,8 @@ private:
         return next.resolution.status != Status::refused &&
                std::ranges::all_of(next.joined, [&](const std::string& name) {
                    const ResolvedPackage* package = next.resolution.find(name);
-                   return package != nullptr && (package->source == SourceKind::installed ||
-                                                 (may_move(name) && package->link.filename.ends_with(".whl")));
+                   return package != nullptr &&
+                          (package->source == SourceKind::installed || (may_move(name) && package->link.is_wheel()));
                });
     }
 
@@ -207,7 +205,7 @@ private:
             if (!is_acceptable(next)) continue;
             // That solve was told the framework's release, and so does not know the reason for it.
             for (const Notice& notice : best.resolution.notices) {
-                if (notice.code == codes::held_back && is_framework(notice.package))
+                if (notice.code == codes::held_back && facts_.is_framework(notice.package))
                     next.resolution.notices.add(notice);
             }
             best = std::move(next);

@@ -52,18 +52,16 @@ Notices check_installed(const SitePackages& site, const InstallStamps& before, c
     const auto is_concerned = [&](const std::string& name) {
         return has(changed, name) || planned.find(name) != nullptr;
     };
-    const auto is_framework = [&](const std::string& name) {
-        return target.facts().packages.rule(name).role == Role::framework;
-    };
-    const bool looks_at_all = std::ranges::any_of(
-        changed, [&](const std::string& name) { return target.facts().packages.is_compiled_against(name); });
+    const PackageFacts& facts = target.facts().packages;
+    const bool looks_at_all =
+        std::ranges::any_of(changed, [&](const std::string& name) { return facts.is_compiled_against(name); });
     Notices notices;
     InstalledPicks picks(target);
     for (const Distribution& distribution : site.distributions) {
         if (!has(site.own, distribution.folder)) continue;
         const std::string& name = distribution.name;
         picks.add(distribution, looks_at_all || has(changed, name) ? files_that_matter(distribution) : ClaimedFiles());
-        if (is_framework(name) && is_concerned(name)) check_import(distribution, site, variables, notices);
+        if (facts.is_framework(name) && is_concerned(name)) check_import(distribution, site, variables, notices);
     }
     for (const Pick& pick : picks.all()) {
         if (!picks.damage(pick).empty()) notices.warn(codes::broken_package, picks.damage(pick));

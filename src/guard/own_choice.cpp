@@ -31,7 +31,7 @@ OwnChoice choose_for_own_environment(IndexClient& client, TargetFinder& finder, 
     for (const ResolvedPackage& package : ours.packages) {
         const ResolvedPackage* theirs = choice.plain.find(package.name);
         const bool differs = theirs != nullptr && theirs->version != package.version &&
-                             !target.facts().packages.rule(package.name).is_gpu_library();
+                             !target.facts().packages.is_gpu_library(package.name);
         if (package.source != SourceKind::direct && (package.needs_pin || package.is_added || differs))
             choice.pins.push_back(package.requirement());
     }

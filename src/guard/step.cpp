@@ -52,14 +52,9 @@ Strings pinned_packages(const InstallCase& install) {
 }
 
 bool builds_in_isolation(const InstallCase& install) {
-    const auto is_source = [](const ResolvedPackage& package) { return !package.link.filename.ends_with(".whl"); };
+    const auto is_source = [](const ResolvedPackage& package) { return !package.link.is_wheel(); };
     return !install.line.has_option("no-build-isolation") &&
            (install.line.opaque || std::ranges::any_of(install.resolution.packages, is_source));
-}
-
-bool has_hashes(const InstallCase& install) {
-    return install.line.has_option("require-hashes") ||
-           std::ranges::any_of(install.request.lines, [](const InputLine& line) { return !line.hashes.empty(); });
 }
 
 /// A build gets the framework that the environment will have. An installed one must be fetched again for that.
@@ -86,8 +81,7 @@ bool bars_framework(const InstallCase& install, const InstalledFramework& framew
 Guard links_to_wheels(const Resolution& resolution) {
     Guard guard;
     for (const ResolvedPackage& package : resolution.packages) {
-        if (package.source == SourceKind::general && package.link.filename.ends_with(".whl"))
-            guard.links.push_back(package.link);
+        if (package.source == SourceKind::general && package.link.is_wheel()) guard.links.push_back(package.link);
     }
     return guard;
 }
@@ -108,7 +102,7 @@ void replace_links_by_urls(const Resolution& resolution, Guard& guard) {
 
 void plan_guards(const InstallCase& install, Plan& plan) {
     const bool builds = builds_in_isolation(install);
-    const bool hashed = has_hashes(install);
+    const bool hashed = install.line.has_option("require-hashes") || has_hashes(install.request.lines);
     const Strings pinned = pinned_packages(install);
     Request request = install.request;
     for (const InstalledFramework& framework : install.frameworks) {

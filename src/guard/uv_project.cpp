@@ -264,7 +264,7 @@ private:
             Strings& reasons = way.outcome.reasons;
             const auto& rejected = way.outcome.rejected;
             const auto is_frameworks = [&](const RejectedBuild& build) {
-                return target_.facts().packages.rule(build.name).role == Role::framework;
+                return target_.facts().packages.is_framework(build.name);
             };
             const auto framework = std::ranges::find_if(rejected, is_frameworks);
             if (ways.size() > 1 && framework != rejected.end())

@@ -79,9 +79,7 @@ bool is_visible(const InstallerLine& line, const std::string& name) {
 }
 
 bool is_upgraded(const InstallerLine& line, const Request& request, const std::string& name) {
-    const auto names_it = [&](const std::string& text) {
-        return normalize_name(text.substr(0, text.find_first_of("<>=!~["))) == name;
-    };
+    const auto names_it = [&](const std::string& text) { return normalize_name(leading_name(text)) == name; };
     if (std::ranges::any_of(line.values("upgrade-package"), names_it)) return true;
     const bool requested = std::ranges::any_of(
         request.lines, [&](const InputLine& own) { return !own.is_constraint && own.requirement.name == name; });

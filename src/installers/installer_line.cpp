@@ -18,7 +18,7 @@ bool may_be_value(std::string_view word, std::string_view command) {
     if (command == "uv") return !has(words(uv_subcommands), word);
     if (command == "uv pip") return !has(words(uv_pip_subcommands), word);
     const bool has_limit = contains(word, "==") || word.find_first_of("<>[") != std::string_view::npos;
-    return !word.ends_with(".whl") && !(has_limit && is_valid_name(word.substr(0, word.find_first_of("=<>~![ "))));
+    return !word.ends_with(".whl") && !(has_limit && is_valid_name(leading_name(word)));
 }
 
 class LineParser {

@@ -124,7 +124,7 @@ struct LockReader {
         }
         const std::string_view in_filename = before(after(package.files.front().filename, "-"), "-");
         const Value& version = entry["version"];
-        const bool from_wheel = package.files.front().filename.ends_with(".whl");
+        const bool from_wheel = package.files.front().is_wheel();
         if (version.is_null() && !from_wheel) return nullptr;
         package.version = at(version.is_null() ? entry : version, [&] {
             return Version::parse(version.is_null() ? in_filename : version.as_text("version"));

@@ -49,8 +49,7 @@ private:
 
     [[nodiscard]] Metadata overridden(Metadata metadata) const {
         for (const std::string& text : std::exchange(metadata.requires_dist, {})) {
-            const std::string_view start = trim(text);
-            if (!overrides_.covers(normalize_name(start.substr(0, start.find_first_of(" \t[(<>=!~;@"))))) {
+            if (!overrides_.covers(normalize_name(leading_name(trim(text))))) {
                 metadata.requires_dist.push_back(text);
                 continue;
             }
@@ -64,10 +63,6 @@ private:
     std::map<const Metadata*, Metadata> metadata_;
     std::map<std::string, DirectFile> direct_files_;
 };
-
-bool is_unknown_to_installer(const Source& source) {
-    return source.kind == SourceKind::vendor_index || source.kind == SourceKind::known_files;
-}
 
 /// uv's first-index rule keeps a private package from being replaced by a public one, so the publisher's index must not
 /// get round it. At most it supplies other builds of the versions that the private index has.
@@ -85,10 +80,10 @@ private:
             for (const Listing::Release& release : source.listing->releases())
                 versions.emplace(release.version.public_key());
         }
-        if (versions.empty() || std::ranges::none_of(all, is_unknown_to_installer)) return {};
+        if (versions.empty() || std::ranges::none_of(all, is_vendors, &Source::kind)) return {};
         if (!adds_builds_) versions.clear();
         return [versions](const Source& source, const Version& version, uint32_t /*file*/) {
-            return !is_unknown_to_installer(source) || versions.contains(std::string(version.public_key()));
+            return !is_vendors(source.kind) || versions.contains(std::string(version.public_key()));
         };
     }
 
@@ -113,7 +108,7 @@ private:
             const auto is_native = [&](const Listing::Kind& kind) {
                 return contains(source.listing->text(kind.tags), "-linux_");
             };
-            if (is_unknown_to_installer(source) || std::ranges::none_of(source.listing->kinds(), is_native)) continue;
+            if (is_vendors(source.kind) || std::ranges::none_of(source.listing->kinds(), is_native)) continue;
             for (const Listing::Release& release : source.listing->releases()) {
                 for (uint32_t file = release.first_file; file < release.end_file; ++file)
                     natives.emplace(release.version.text(), tags_of(source, file));
@@ -192,7 +187,7 @@ Cutoffs cutoffs_of(const InstallerModel& model, Notices& notices) {
         for (const auto& [index, cutoff] : by_index) {
             if (source.url == index + name + "/" || join_url(source.url, "") == index) return cutoff;
         }
-        return is_unknown_to_installer(source) ? of_vendors : general;
+        return is_vendors(source.kind) ? of_vendors : general;
     };
 }
 

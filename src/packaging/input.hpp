@@ -24,6 +24,10 @@ struct InputLine {
     bool is_preset = false;
 };
 
+inline bool has_hashes(const std::vector<InputLine>& lines) {
+    return !std::ranges::all_of(lines, &Strings::empty, &InputLine::hashes);
+}
+
 /// Which packages may come from wheels and which from source: `--only-binary` and `--no-binary`.
 class FormatControl {
 public:

@@ -26,6 +26,7 @@ struct Link {
     /// As the page states it (PEP 700). A listing does not keep it.
     std::string upload_time;
 
+    [[nodiscard]] bool is_wheel() const { return filename.ends_with(".whl"); }
     /// The hash to check, as `name=digest`; empty if there is none.
     [[nodiscard]] std::string hash() const { return sha256.empty() ? other_hash : "sha256=" + sha256; }
     [[nodiscard]] std::string metadata_hash() const {

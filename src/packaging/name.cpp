@@ -24,4 +24,8 @@ std::string normalize_name(std::string_view name) {
     return normal;
 }
 
+std::string_view leading_name(std::string_view requirement) {
+    return requirement.substr(0, requirement.find_first_of(" \t[(<>=!~;@"));
+}
+
 }  // namespace wg

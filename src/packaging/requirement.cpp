@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/grammar.hpp"
 #include "base/quoting.hpp"
+#include "packaging/filename.hpp"
 #include "packaging/name.hpp"
 
 namespace wg {
@@ -118,6 +119,11 @@ Requirement Requirement::parse(std::string_view text) {
 
 Requirement Requirement::parse_leniently(std::string_view text) {
     return read(text, true);
+}
+
+std::optional<Version> Requirement::named_version() const {
+    const Specifier* pin = specifiers.pin();
+    return pin == nullptr ? version_of_wheel_url(url) : pin->version();
 }
 
 std::string Requirement::name_with_extras() const {

@@ -23,6 +23,8 @@ struct Requirement {
     [[nodiscard]] bool applies(const MarkerEnvironment& environment, std::string_view extra = {}) const {
         return !marker || marker->evaluate(environment, extra);
     }
+    /// The one that it names, by a pin or by a wheel's URL.
+    [[nodiscard]] std::optional<Version> named_version() const;
     /// `name[a,b]`.
     [[nodiscard]] std::string name_with_extras() const;
     /// Everything but the marker.

@@ -37,8 +37,7 @@ Value locked_package(const ResolvedPackage& package, const std::string& folder) 
     if (package.source != SourceKind::direct) source.set("name", link.filename);
     add_location(source, link, folder).set("hashes", Value::object({{"sha256", link.sha256}}));
     if (package.source == SourceKind::direct) return entry.set("archive", source);
-    return link.filename.ends_with(".whl") ? entry.set("wheels", Value::array().push(source))
-                                           : entry.set("sdist", source);
+    return link.is_wheel() ? entry.set("wheels", Value::array().push(source)) : entry.set("sdist", source);
 }
 
 }  // namespace

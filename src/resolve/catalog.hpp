@@ -25,6 +25,15 @@ enum class SourceKind {
     installed,
 };
 
+/// Whether it is a vendor index, or stands in for one.
+constexpr bool is_vendors(SourceKind kind) {
+    return kind == SourceKind::vendor_index || kind == SourceKind::known_files;
+}
+
+constexpr bool is_hidden_from_installer(SourceKind kind) {
+    return is_vendors(kind) || kind == SourceKind::publisher;
+}
+
 /// One page's files for one package.
 struct Source {
     const Listing* listing = nullptr;

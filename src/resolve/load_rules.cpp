@@ -136,7 +136,7 @@ bool Graph::discover_additions(const Environment& solved) {
                !offerings_.get(name).releases().empty();
     };
     const auto is_cure = [&](const Pick& pick, const std::string& name) {
-        return offerings_.facts().rule(name).role == Role::framework || (looks_in_packages(pick) && is_lack_certain);
+        return offerings_.facts().is_framework(name) || (looks_in_packages(pick) && is_lack_certain);
     };
     const auto add = [&](const Pick& pick, Requirement wanted) {
         std::string reason = fmt::format("{} needs {} and does not say so", pick.title(), wanted.name);

@@ -132,7 +132,7 @@ Offering::Offering(std::string name, PackageRule rule, bool has_gpu_code, const 
     : name_(std::move(name)), rule_(std::move(rule)), direct_(&file), direct_listing_(name_, {file.link}) {
     sources_.push_back({&direct_listing_, SourceKind::direct, file.link.url, !file.link.url.starts_with("file:"), false,
                         std::move(provenance)});
-    if (file.link.filename.ends_with(".whl") && !direct_listing_.releases().empty()) {
+    if (file.link.is_wheel() && !direct_listing_.releases().empty()) {
         has_builds_ = has_gpu_code || rule_.has_builds() || has_tagged_builds(sources_);
         add_candidates(sources_.front(), filter, {});
     } else {
@@ -235,7 +235,7 @@ void Offering::group_releases() {
 }
 
 bool Offering::is_wheel(const Candidate& candidate) const {
-    return direct_ != nullptr ? direct_->link.filename.ends_with(".whl") : candidate.file.is_wheel();
+    return direct_ != nullptr ? direct_->link.is_wheel() : candidate.file.is_wheel();
 }
 
 const Candidate* Offering::untagged_wheel(const Release& release) const {

@@ -121,7 +121,7 @@ const Offering& OfferingCache::get(const std::string& name, const std::string& u
         const DirectFile& file = catalog_.direct(url);
         if (!target_.facts().hardware.foreign_vendor(after(file.metadata.version, "+")).empty())
             add_once(readings_.gpu_packages, name);
-        if (!facts().rule(name).is_gpu_library() && !file.link.filename.ends_with("-any.whl") &&
+        if (!facts().is_gpu_library(name) && !file.link.filename.ends_with("-any.whl") &&
             shows_gpu_code(catalog_.contents(file.link)))
             add_once(readings_.gpu_packages, name);
         return offerings_
@@ -175,7 +175,7 @@ const Dependencies& OfferingCache::dependencies(const Offering& offering, const 
     if (candidate.source() == SourceKind::known_files && !has_default_twin(offering, candidate, target_)) {
         // The sibling's GPU libraries are another stack's.
         std::erase_if(result.requirements,
-                      [&](const Requirement& requirement) { return facts().rule(requirement.name).is_gpu_library(); });
+                      [&](const Requirement& requirement) { return facts().is_gpu_library(requirement.name); });
     }
     return by_extra.try_emplace(std::string(extra), std::move(result)).first->second;
 }

@@ -48,8 +48,7 @@ void Prefetcher::guess(const Requirement& requirement) {
 
 void Prefetcher::guess_usual_needs(const Requirement& requirement) {
     if (selector_.request().no_deps || offerings_.catalog().places(requirement.name).empty()) return;
-    const Specifier* pin = requirement.specifiers.pin();
-    const std::optional<Version> version = pin == nullptr ? std::nullopt : pin->version();
+    const std::optional<Version> version = requirement.named_version();
     for (const std::string& name : offerings_.facts().usual_needs(requirement.name, version ? &*version : nullptr,
                                                                   nullptr, offerings_.target().platform()))
         guess(hinted_.emplace_back(Requirement::parse(name)));

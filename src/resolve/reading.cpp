@@ -104,9 +104,7 @@ private:
         if (build != nullptr && build->basis.stack >= Basis::name) return false;
         if (offerings_.is_optional(offering_) || catches_failure()) return false;
         if (linkage_ != nullptr && linkage_->imports_framework()) return true;
-        const auto is_framework = [&](const Requirement& need) {
-            return offerings_.facts().rule(need.name).role == Role::framework;
-        };
+        const auto is_framework = [&](const Requirement& need) { return offerings_.facts().is_framework(need.name); };
         return std::ranges::any_of(offerings_.dependencies(offering_, candidate).requirements, is_framework);
     }
 

@@ -55,6 +55,7 @@ struct ResolvedPackage {
     /// One that selects this file: `torch==1.9.0+cu111`, or `torch @ URL` where no version does.
     [[nodiscard]] std::string requirement(bool with_extras = false) const;
     [[nodiscard]] std::string title() const { return wg::title(name, version, build); }
+    [[nodiscard]] bool is_gpu_package() const { return of_family || !build.empty(); }
     [[nodiscard]] bool verified() const { return source != SourceKind::known_files; }
 };
 

@@ -57,8 +57,7 @@ bool pip_sees(const Offering& offering, const Candidate& candidate, const std::v
         const Specifier* pin = line.requirement.specifiers.pin();
         return line.requirement.name == offering.name() && pin != nullptr && contains(pin->operand(), "+");
     };
-    const bool hidden = candidate.source() == SourceKind::vendor_index || candidate.source() == SourceKind::known_files;
-    return !hidden || std::ranges::any_of(lines, pins_tag);
+    return !is_vendors(candidate.source()) || std::ranges::any_of(lines, pins_tag);
 }
 
 }  // namespace

@@ -8,9 +8,7 @@ namespace wg {
 namespace {
 
 std::string tag_of(const Requirement& requirement) {
-    if (const auto version = version_of_wheel_url(requirement.url)) return std::string(version->local());
-    const Specifier* pin = requirement.specifiers.pin();
-    return pin == nullptr ? "" : lower(after(pin->operand(), "+"));
+    return std::string(requirement.named_version().value_or(Version()).local());
 }
 
 }  // namespace

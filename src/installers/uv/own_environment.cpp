@@ -46,7 +46,7 @@ std::string tool_option(const InstallerLine& line) {
 }
 
 std::string rewritten(const std::string& text, const std::vector<Rewrite>& rewrites) {
-    const std::string name = normalize_name(text.substr(0, text.find_first_of("=<>~![@; ")));
+    const std::string name = normalize_name(leading_name(text));
     const auto found = std::ranges::find(rewrites, name, &Rewrite::name);
     return name.empty() || found == rewrites.end() || found->is_constraint ? text : found->to;
 }
