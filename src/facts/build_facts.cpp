@@ -38,7 +38,7 @@ std::optional<Version> newest_up_to(const Row& row, const Version& limit) {
 
 /// `2.9.0` of `2.9.0.dev20250801+cu128`: a nightly is nearest to the release that it leads to.
 Version release_of(const Version& version) {
-    return Version::try_parse(Dotted::parse_prefix(version.text()).value_or(Dotted()).text()).value_or(version);
+    return Version::try_parse(version.numbers().text()).value_or(version);
 }
 
 /// The lowest NVIDIA architecture that the newest known release, up to `limit`, serves in any build.

@@ -45,7 +45,7 @@ std::optional<HoldsLibrary> library_tie(const std::string& name, const Version& 
     if (rule.role != Role::runtime) return std::nullopt;
     const auto named = Stack::parse(after_last(name, '-'));
     const auto stack = named ? named : rule.stack;
-    const int major = stack ? stack->version[0] : Dotted::parse_prefix(version.text()).value_or(Dotted())[0];
+    const int major = stack ? stack->version[0] : version.numbers()[0];
     return HoldsLibrary{std::string(named ? before_last(name, '-') : name), name, major};
 }
 

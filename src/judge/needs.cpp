@@ -52,8 +52,8 @@ struct Needed {
 
     [[nodiscard]] bool is_held_by(const Pick& pick) const {
         const HoldsLibrary* held = held_library(pick, (*row)["library"]);
-        const int its_version = Dotted::parse_prefix(pick.version.text()).value_or(Dotted())[0];
-        return held != nullptr && held->major == major && (own_version() == 0 || own_version() == its_version);
+        return held != nullptr && held->major == major &&
+               (own_version() == 0 || own_version() == pick.version.numbers()[0]);
     }
 };
 
@@ -132,7 +132,7 @@ std::optional<Finding> check_compiler_package(const Pick& user, std::span<const 
     for (const Pick& pick : picks) {
         const HoldsLibrary* held = held_library(pick, user.rule.compiler);
         if (held == nullptr || held->package != pick.name || held->major != cuda_major(user)) continue;
-        const std::string why = why_not_for_cards(Dotted::parse_prefix(pick.version.text()).value_or(Dotted()), target);
+        const std::string why = why_not_for_cards(pick.version.numbers(), target);
         if (why.empty()) continue;
         return lack_of(user, codes::compiler_lacks_gpu, user.is_optional ? Severity::warning : Severity::error,
                        fmt::format("compiles its kernels with {}, which {}", pick.title(), why),
@@ -283,7 +283,7 @@ Verdict judge_library(const Pick& library, const Target& target, const Cards& ca
     if (cards.empty()) return verdict;
     if (library.build) return target.judge(*library.build, cards);
     if (!library.rule.is_cuda_itself()) return verdict;
-    const Stack stack{Runtime::cuda, Dotted::parse_prefix(library.version.text()).value_or(Dotted())};
+    const Stack stack{Runtime::cuda, library.version.numbers()};
     Verdict runtime = target.judge_runtime(stack.major(), cards);
     return runtime.fit == Fit::incompatible ? runtime : verdict;
 }

@@ -16,10 +16,6 @@ std::string demangled(const std::string& symbol) {
     return text ? text.get() : symbol.substr(0, longest);
 }
 
-Dotted series_of(const Version& version) {
-    return Dotted::parse_prefix(version.text()).value_or(Dotted()).series();
-}
-
 /// The rows are of builds for CUDA.
 bool is_for_other_vendor(std::string_view symbol) {
     return contains(symbol, "3hip") || contains(symbol, "HIP") || contains(symbol, "3xpu") || contains(symbol, "_xpu");
@@ -93,14 +89,16 @@ std::vector<size_t> SymbolFit::releases_like(const Version& version) const {
     for (size_t index = 0; index < fits_.size(); ++index) {
         const Version& known = exports_.releases()[index].version;
         if (known.public_key() == version.public_key()) return {index};
-        if (series_of(known) == series_of(version)) like.push_back(index);
+        if (known.numbers().series() == version.numbers().series()) like.push_back(index);
         if (known < version) nearest = index;
     }
     return like.empty() && !fits_.empty() ? std::vector{nearest} : like;
 }
 
 bool SymbolFit::is_inferred_for(const Pick& framework) const {
-    const auto is_its = [&](const ExportRow& row) { return series_of(row.version) == series_of(framework.version); };
+    const auto is_its = [&](const ExportRow& row) {
+        return row.version.numbers().series() == framework.version.numbers().series();
+    };
     return (!framework.lacks || framework.site.empty()) && std::ranges::none_of(exports_.releases(), is_its);
 }
 
@@ -159,8 +157,9 @@ std::optional<Requirement> SymbolFit::limit() const {
     size_t last = fits_.size() - 1;
     while (!fits_[last]) --last;
     const auto boundary = [&](size_t index) {
-        const Dotted series = series_of(releases[index].version);
-        return series == series_of(releases[index - 1].version) ? releases[index].version.text() : series.text();
+        const Dotted series = releases[index].version.numbers().series();
+        return series == releases[index - 1].version.numbers().series() ? releases[index].version.text()
+                                                                        : series.text();
     };
     Strings clauses;
     if (first > 0) clauses.push_back(">=" + boundary(first));
@@ -184,7 +183,7 @@ std::optional<Requirement> SymbolFit::likely() const {
     for (size_t index = 0; index < releases.size(); ++index) {
         if (fits_[index] && (!best || parse_date(releases[index].date) <= *built + lead)) best = index;
     }
-    const Dotted series = series_of(releases[best.value_or(0)].version);
+    const Dotted series = releases[best.value_or(0)].version.numbers().series();
     // It may have been compiled against a release that is not on record yet.
     if (best == releases.size() - 1) return limit();
     return Requirement::parse(fmt::format("{}<{}.{}", framework_.name, series[0], series[1] + 1));

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/dotted.hpp"
+
 namespace wg {
 
 class ByteReader;
@@ -27,6 +29,8 @@ public:
     /// `cu111` of `1.9.0+cu111`.
     [[nodiscard]] std::string_view local() const;
     [[nodiscard]] Version without_local() const;
+    /// `2.9.0` of `2.9.0.dev20250801+cu128`; empty if it has more parts, or larger ones, than a Dotted holds.
+    [[nodiscard]] Dotted numbers() const { return Dotted::parse_prefix(text_).value_or(Dotted()); }
 
     /// Development releases count as pre-releases.
     [[nodiscard]] bool is_prerelease() const { return marks_.pre || marks_.dev; }

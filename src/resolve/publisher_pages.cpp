@@ -157,7 +157,7 @@ private:
         for (const FrameworkChoice& framework :
              needs_framework ? framework_choices(source.framework()) : std::vector<FrameworkChoice>(1)) {
             if (needs_framework) {
-                const Dotted release = Dotted::parse_prefix(framework.version->text()).value_or(Dotted());
+                const Dotted release = framework.version->numbers();
                 values["release"] = release.text();
                 values["series"] = release.series().text();
             }
