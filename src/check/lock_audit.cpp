@@ -130,8 +130,8 @@ const Candidate& file_taken_from(const LockedPackage& package, const Offering& o
         .at(package.place);
 }
 
-/// By name.
-std::map<std::string, Taken> files_taken(const Lock& lock, OfferingCache& offerings) {
+/// In the order of their names.
+std::vector<Taken> files_taken(const Lock& lock, OfferingCache& offerings) {
     std::map<std::string, Taken> files;
     for (const LockedPackage& package : lock.packages) {
         const Offering& offering = offerings.get(package.name);
@@ -139,7 +139,8 @@ std::map<std::string, Taken> files_taken(const Lock& lock, OfferingCache& offeri
         const bool counts = !files.contains(package.name) && (!package.may_not_apply || offering.has_builds());
         if (file.usable() || counts) files[package.name] = {&offering, &file, package.place, true};
     }
-    return files;
+    const auto taken = files | std::views::values;
+    return {taken.begin(), taken.end()};
 }
 
 /// A lock's GPU tag is somebody's choice. Its CPU tag is as often an accident.
@@ -158,26 +159,17 @@ Readings read_locked_wheels(const Lock& lock, const Request& request, const Targ
     Readings readings{.is_on = true};
     OfferingCache offerings(catalog, target, request, readings);
     Selector selector(offerings, request, {.cards = target.cards()});
-    const std::map<std::string, Taken> files = files_taken(lock, offerings);
-    for (const auto& [name, file] : files) {
+    const std::vector<Taken> files = files_taken(lock, offerings);
+    for (const Taken& file : files) {
         // Its metadata may hold the only sign of GPU code, and says what to look for in its libraries.
         const Offering& offering = *file.offering;
         if (may_be_native(offering, *file.candidate) && !offering.has_builds() && !offering.rule().is_gpu_library() &&
-            (target.wants_gpu() || !linkage_by_row(name, *file.candidate->version, target.facts(), target.platform())))
+            (target.wants_gpu() ||
+             !linkage_by_row(offering.name(), *file.candidate->version, target.facts(), target.platform())))
             catalog.when_described(offering.link(*file.candidate), [] {});
     }
-    for (const auto& [name, file] : files) offerings.start_linkage(*file.offering, *file.candidate);
-    // All are begun before any is waited for.
-    for (const auto step : {start_if_due, read_if_due}) {
-        for (const auto& [name, file] : files) {
-            try {
-                step(selector, *file.offering, *file.candidate, true, readings);
-            } catch (const Error&) {
-                readings.files[file.offering->address(*file.candidate)] = nullptr;
-                add_once(readings.gpu_packages, name);
-            }
-        }
-    }
+    for (const Taken& file : files) offerings.start_linkage(*file.offering, *file.candidate);
+    read_due_wheels(selector, files, readings, true);
     readings.is_on = false;
     return readings;
 }
@@ -207,16 +199,16 @@ Resolution audit_lock(const Lock& lock, Request request, const Target& target, C
 
     LockCatalog locked(catalog, lock);
     OfferingCache offerings(locked, target, request, read_locked_wheels(lock, request, target, locked));
-    const std::map<std::string, Taken> by_name = files_taken(lock, offerings);
-    std::vector<Taken> files;
+    const std::vector<Taken> files = files_taken(lock, offerings);
     std::vector<Pick> picks;
-    picks.reserve(by_name.size());
-    for (const auto& [name, file] : by_name) picks.push_back(pick_of(files.emplace_back(file), offerings));
+    picks.reserve(files.size());
+    for (const Taken& file : files) picks.push_back(pick_of(file, offerings));
     Wishes asked = wishes_in(lock, offerings.facts());
     for (const Wish& wish : wishes_of(request.channels, request.lines, offerings.facts())) add_once(asked, wish);
     Resolution result = audit_files(files, std::move(picks), asked, request, offerings, catalog);
     const auto is_unchecked = [&](const std::string& name) {
-        return !by_name.contains(name) && offerings.facts().rule(name).has_builds();
+        return offerings.facts().rule(name).has_builds() &&
+               find_by(lock.packages, name, &LockedPackage::name) == nullptr;
     };
     for (const auto& [part, names] : lock.optional) {
         if (std::ranges::none_of(names, is_unchecked)) continue;

@@ -20,7 +20,7 @@ Readings read_newest(const Requirement& requirement, const Request& request, con
             (!release.version->is_prerelease() || request.prereleases || requirement.specifiers.names_prerelease());
         const Candidate* best = is_shown ? selector.best(offering, release) : nullptr;
         if (best == nullptr) continue;
-        read_if_due(selector, offering, *best, false, readings);
+        read_due_wheels(selector, {{&offering, best}}, readings);
         break;
     }
     readings.is_on = false;

@@ -1,6 +1,7 @@
 // Reading on demand: which wheels are looked into, how far, and in which order.
 #include "resolve/reading.hpp"
 
+#include "base/error.hpp"
 #include "base/url.hpp"
 #include "identify/signs.hpp"
 
@@ -188,20 +189,28 @@ private:
 
 }  // namespace
 
-bool start_if_due(Selector& selector, const Offering& offering, const Candidate& chosen, bool is_needed,
-                  Readings& readings) {
-    OnDemandReader reader(selector, offering, readings);
-    if (!reader.is_due(chosen, is_needed)) return false;
-    reader.start(chosen);
-    return true;
-}
-
-bool read_if_due(Selector& selector, const Offering& offering, const Candidate& chosen, bool is_needed,
-                 Readings& readings) {
-    OnDemandReader reader(selector, offering, readings);
-    if (!reader.is_due(chosen, is_needed)) return false;
-    reader.read(chosen);
-    return true;
+bool read_due_wheels(Selector& selector, const std::vector<Taken>& files, Readings& readings, bool spares_unreachable) {
+    const auto attempt = [&](const Taken& file, const std::function<void()>& work) {
+        try {
+            work();
+        } catch (const Error&) {
+            if (!spares_unreachable) throw;
+            readings.files[file.offering->address(*file.candidate)] = nullptr;
+            add_once(readings.gpu_packages, file.offering->name());
+        }
+    };
+    // All are begun before any is waited for.
+    std::vector<std::pair<const Taken*, OnDemandReader>> due;
+    for (const Taken& file : files) {
+        attempt(file, [&] {
+            OnDemandReader reader(selector, *file.offering, readings);
+            if (!reader.is_due(*file.candidate, file.is_needed)) return;
+            reader.start(*file.candidate);
+            due.emplace_back(&file, reader);
+        });
+    }
+    for (auto& entry : due) attempt(*entry.first, [&] { entry.second.read(*entry.first->candidate); });
+    return !due.empty();
 }
 
 }  // namespace wg

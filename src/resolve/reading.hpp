@@ -4,12 +4,9 @@
 
 namespace wg {
 
-/// Looks inside a chosen wheel if that is due, and adds what it learns to `readings`. Returns whether it did.
-/// `is_needed` says that another package brings it.
-bool read_if_due(Selector& selector, const Offering& offering, const Candidate& chosen, bool is_needed,
-                 Readings& readings);
-/// Only begins that, so that many wheels are read side by side. Returns whether it is due.
-bool start_if_due(Selector& selector, const Offering& offering, const Candidate& chosen, bool is_needed,
-                  Readings& readings);
+/// Looks inside those of the files for which that is due, side by side, and adds what it learns to `readings`.
+/// Returns whether any was due. If it `spares_unreachable`, one that cannot be had counts as unread.
+bool read_due_wheels(Selector& selector, const std::vector<Taken>& files, Readings& readings,
+                     bool spares_unreachable = false);
 
 }  // namespace wg

@@ -5,18 +5,6 @@
 namespace wg {
 namespace {
 
-bool read_chosen(SolverRun& run, Readings& readings) {
-    std::vector<const Package*> due;
-    for (const auto& [name, package] : run.graph->packages()) {
-        const Candidate* chosen = run.graph->chosen(package);
-        if (chosen != nullptr && start_if_due(run.selector, *package.offering, *chosen, package.is_needed, readings))
-            due.push_back(&package);
-    }
-    for (const Package* package : due)
-        read_if_due(run.selector, *package->offering, *run.graph->chosen(*package), package->is_needed, readings);
-    return !due.empty();
-}
-
 std::unique_ptr<SolverRun> run_like_pip(OfferingCache& offerings, const Request& request) {
     RunTerms blind{applicable_lines(request, offerings), offerings.target().cards(), Tier::bad};
     blind.like_pip = true;
@@ -46,7 +34,7 @@ Solution::Solution(Request request, const Target& target, Catalog& catalog, Read
             next.run = chooser == Chooser::pip ? run_like_pip(*next.offerings, request_)
                                                : make_attempts(*next.offerings, request_);
             known = next.offerings->readings();
-            if (!next.run->solved || !read_chosen(*next.run, known)) return next;
+            if (!next.run->solved || !read_due_wheels(next.run->selector, next.run->graph->files(), known)) return next;
             next.run.reset();
             next.offerings->learn(std::move(known));
         }
