@@ -185,11 +185,8 @@ private:
             return;
         }
         if (is_brief_ && !candidates.empty()) {
-            const Candidate* nearest = nullptr;
-            nearest_miss(selector_, offering, candidates, &nearest);
-            const Build* build = selector_.assess(offering, *nearest).build;
-            lines_.push_back(title(offering.name(), nearest->version->text(), build == nullptr ? "" : build->label) +
-                             " " + why_not_taken(offering, *nearest));
+            const Candidate& nearest = nearest_miss(selector_, offering, candidates);
+            lines_.push_back(candidate_title(selector_, offering, nearest) + " " + why_not_taken(offering, nearest));
             return;
         }
         if (!usable.empty() && by_reason.entries.empty() && releases.empty()) bare_line_ = lines_.size();

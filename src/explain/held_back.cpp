@@ -70,12 +70,11 @@ public:
             const std::string way = way_past(graph_.why_not(package_, index_), graph_);
             return others.empty() ? others : others + (way.empty() ? "." : ". " + way);
         }
-        const Candidate* nearest = nullptr;
-        const Verdict& verdict = nearest_miss(selector_, offering_, builds_for_platform(offering_, release_), &nearest);
-        const Build* build = selector_.assess(offering_, *nearest).build;
-        const std::string fault =
-            fmt::format("{} {}.", offering_.has_builds() ? build_title(*nearest, build) : "it", verdict.reason);
-        const std::string more = what_would_lift_it(verdict, build, dependents);
+        const Candidate& nearest = nearest_miss(selector_, offering_, builds_for_platform(offering_, release_));
+        const Assessment& miss = selector_.assess(offering_, nearest);
+        const std::string fault = fmt::format(
+            "{} {}.", offering_.has_builds() ? build_title(nearest, miss.build) : "it", miss.verdict.reason);
+        const std::string more = what_would_lift_it(miss.verdict, miss.build, dependents);
         return more.empty() ? fault : fault + " " + more;
     }
 

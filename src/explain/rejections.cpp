@@ -87,8 +87,8 @@ void add_refused_library(const Graph& graph, const Package& package, const std::
 
 }  // namespace
 
-const Verdict& nearest_miss(Selector& selector, const Offering& offering,
-                            const std::vector<const Candidate*>& candidates, const Candidate** which) {
+const Candidate& nearest_miss(Selector& selector, const Offering& offering,
+                              const std::vector<const Candidate*>& candidates) {
     const auto distance = [&](const Candidate* candidate) {
         const Assessment& assessment = selector.assess(offering, *candidate);
         const Verdict& verdict = assessment.verdict;
@@ -98,9 +98,12 @@ const Verdict& nearest_miss(Selector& selector, const Offering& offering,
         return std::tuple(beside_the_point, !offering.is_wheel(*candidate), verdict.tier, !candidate->usable(),
                           verdict.remedy.empty(), verdict.driver_needed, *candidate->version);
     };
-    const Candidate* nearest = *std::ranges::min_element(candidates, {}, distance);
-    if (which != nullptr) *which = nearest;
-    return selector.assess(offering, *nearest).verdict;
+    return **std::ranges::min_element(candidates, {}, distance);
+}
+
+std::string candidate_title(Selector& selector, const Offering& offering, const Candidate& candidate) {
+    const Build* build = selector.assess(offering, candidate).build;
+    return title(offering.name(), candidate.version->text(), build == nullptr ? "" : build->label);
 }
 
 void add_rejections(const Graph& graph, Resolution& resolution) {

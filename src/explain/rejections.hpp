@@ -11,8 +11,11 @@ void add_rejections(const Graph& graph, Resolution& resolution);
 /// For a failed one: the builds of the newest release that the proof rules out.
 void add_refused_builds(const Graph& graph, Resolution& resolution);
 
-/// The verdict on the build of a release that comes nearest to running.
-const Verdict& nearest_miss(Selector& selector, const Offering& offering,
-                            const std::vector<const Candidate*>& candidates, const Candidate** which = nullptr);
+/// The build of a release that comes nearest to running.
+const Candidate& nearest_miss(Selector& selector, const Offering& offering,
+                              const std::vector<const Candidate*>& candidates);
+
+/// `torch 2.8.0 (cu128)`.
+std::string candidate_title(Selector& selector, const Offering& offering, const Candidate& candidate);
 
 }  // namespace wg

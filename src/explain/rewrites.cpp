@@ -12,12 +12,10 @@ namespace {
 /// Why the best of `candidates`, which the user asked for, is not in the answer.
 std::string why_replaced(Selector& selector, const Offering& offering, const std::vector<const Candidate*>& candidates,
                          const std::string& backend) {
-    const Candidate* nearest = nullptr;
-    const Verdict& verdict = nearest_miss(selector, offering, candidates, &nearest);
-    const Assessment& assessment = selector.assess(offering, *nearest);
-    const std::string asked =
-        title(offering.name(), nearest->version->text(), assessment.build == nullptr ? "" : assessment.build->label);
-    if (!assessment.admitted && verdict.code != codes::not_requested) return asked + " " + verdict.reason;
+    const Candidate& nearest = nearest_miss(selector, offering, candidates);
+    const Assessment& miss = selector.assess(offering, nearest);
+    const std::string asked = candidate_title(selector, offering, nearest);
+    if (!miss.admitted && miss.verdict.code != codes::not_requested) return asked + " " + miss.verdict.reason;
     return fmt::format("{} does not go with the other requirements, which call for {}", asked, backend);
 }
 

@@ -137,12 +137,11 @@ Fix remedy_for(const std::vector<Cause>& proof, const Graph& graph, bool may_cha
         if (candidates.empty()) continue;
         std::erase_if(candidates,
                       [release = candidates.front()->release](const Candidate* c) { return c->release != release; });
-        const Candidate* nearest = nullptr;
-        const Verdict& verdict = nearest_miss(graph.selector(), *package->offering, candidates, &nearest);
-        const Build* build = graph.selector().assess(*package->offering, *nearest).build;
-        if (!verdict.remedy.empty()) return verdict.remedy;
-        if (may_change_gpu && build != nullptr && verdict.fit == Fit::incompatible)
-            return use_another_gpu(*build, graph.selector().offerings().target());
+        const Assessment& miss =
+            graph.selector().assess(*package->offering, nearest_miss(graph.selector(), *package->offering, candidates));
+        if (!miss.verdict.remedy.empty()) return miss.verdict.remedy;
+        if (may_change_gpu && miss.build != nullptr && miss.verdict.fit == Fit::incompatible)
+            return use_another_gpu(*miss.build, graph.selector().offerings().target());
     }
     return {};
 }
