@@ -1,7 +1,5 @@
-#include "judge/clashes.hpp"
-
 #include "judge/needs.hpp"
-#include "judge/overwrites.hpp"
+#include "judge/rules.hpp"
 
 namespace wg {
 namespace {

@@ -1,8 +1,7 @@
-#include "judge/linked_needs.hpp"
-
 #include "gpu/gpu_libraries.hpp"
 #include "judge/needs.hpp"
 #include "judge/package_parts.hpp"
+#include "judge/rules.hpp"
 
 namespace wg {
 namespace {

@@ -1,8 +1,7 @@
-#include "judge/other_names.hpp"
-
 #include <fmt/format.h>
 
 #include "judge/needs.hpp"
+#include "judge/rules.hpp"
 
 namespace wg {
 namespace {

@@ -1,8 +1,7 @@
-#include "judge/overwrites.hpp"
-
 #include <set>
 
 #include "identify/signs.hpp"
+#include "judge/rules.hpp"
 
 namespace wg {
 namespace {

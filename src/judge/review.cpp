@@ -1,10 +1,8 @@
 #include "judge/review.hpp"
 
-#include "judge/linked_needs.hpp"
 #include "judge/load_faults.hpp"
 #include "judge/needs.hpp"
-#include "judge/other_names.hpp"
-#include "judge/overwrites.hpp"
+#include "judge/rules.hpp"
 
 namespace wg {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "judge/clashes.hpp"
 #include "judge/environment.hpp"
 #include "judge/finding.hpp"
+#include "judge/rules.hpp"
 #include "judge/target.hpp"
 
 namespace wg {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "judge/clashes.hpp"
+#include "judge/rules.hpp"
 #include "pubgrub/solver.hpp"
 #include "resolve/prefetcher.hpp"
 

@@ -1,8 +1,8 @@
 // The solver's rules for what loads. Only a chosen wheel is read, so each is found in an answer, and the run starts
 // again.
-#include "judge/linked_needs.hpp"
 #include "judge/load_faults.hpp"
 #include "judge/needs.hpp"
+#include "judge/rules.hpp"
 #include "resolve/graph.hpp"
 
 namespace wg {
