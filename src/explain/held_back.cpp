@@ -1,4 +1,3 @@
-#include "explain/held_back.hpp"
 
 #include "explain/answer.hpp"
 #include "explain/explanation.hpp"

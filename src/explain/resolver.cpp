@@ -3,14 +3,11 @@
 #include "base/error.hpp"
 #include "explain/answer.hpp"
 #include "explain/explanation.hpp"
-#include "explain/held_back.hpp"
 #include "explain/rejections.hpp"
 #include "explain/remarks.hpp"
 #include "explain/repin.hpp"
-#include "explain/rewrites.hpp"
 #include "explain/suggestions.hpp"
 #include "explain/trial.hpp"
-#include "explain/why.hpp"
 
 namespace wg {
 namespace {

@@ -1,4 +1,3 @@
-#include "explain/rewrites.hpp"
 
 #include "base/quoting.hpp"
 #include "base/url.hpp"

@@ -4,7 +4,6 @@
 #include "explain/answer.hpp"
 #include "explain/explanation.hpp"
 #include "explain/rejections.hpp"
-#include "explain/rewrites.hpp"
 #include "gpu/arch.hpp"
 #include "judge/hsa_override.hpp"
 

@@ -1,7 +1,6 @@
-#include "explain/why.hpp"
-
 #include <fmt/format.h>
 
+#include "explain/answer.hpp"
 #include "explain/explanation.hpp"
 #include "resolve/passed_over.hpp"
 
