@@ -21,7 +21,7 @@ void print_progress(const std::string& message, const Variables& variables) {
     print_line({{"wheelguard: ", Colour::bold}, message}, variables);
 }
 
-void show_command(const InstallerCommand& run, const Variables& before) {
+void show_command(const Step& run, const Variables& before) {
     Strings parts;
     for (const auto& variable : before.all()) {
         if (!run.variables.is_set(variable.first)) parts.push_back("env -u " + variable.first);
@@ -47,7 +47,7 @@ void look_afterwards(const GuardedInstall& guarded, const Variables& as_called) 
 }
 
 int run_commands(const GuardedInstall& guarded, const Variables& variables) {
-    for (const InstallerCommand& earlier : guarded.earlier_commands()) {
+    for (const Step& earlier : guarded.earlier_commands()) {
         print_progress(earlier.is_optional ? "installing the tools that the source build needs"
                                            : "first installing what the source build rests on",
                        variables);
@@ -56,7 +56,7 @@ int run_commands(const GuardedInstall& guarded, const Variables& variables) {
     }
     if (const int status = run_attached(guarded.command().words, guarded.command().variables); status != 0)
         return status;
-    for (const InstallerCommand& later : guarded.later_commands()) {
+    for (const Step& later : guarded.later_commands()) {
         print_progress("replacing a build that pip takes for the new one, as their versions are the same", variables);
         if (const int status = run_attached(later.words, later.variables); status != 0) return status;
     }
@@ -109,7 +109,7 @@ int install(Invocation& invocation, WrapperCall& call) {
     announce(guarded.outcome(), variables);
     if (line.dry_run) {
         guarded.keep_files();
-        for (const InstallerCommand& earlier : guarded.earlier_commands()) show_command(earlier, variables);
+        for (const Step& earlier : guarded.earlier_commands()) show_command(earlier, variables);
         show_command(guarded.command(), variables);
         return 0;
     }

@@ -115,17 +115,13 @@ void Repair::install(const RepairPlan& plan, const RealInstaller& installer, con
     files.write("repair.txt", wanted);
     const InstallerLine line =
         install_line({"--no-index", "--no-deps", "--force-reinstall", "-r", files.path() + "/repair.txt"});
-    const Step step = installer_ == Installer::uv ? uv_step(from_folder, line, variables, files.path())
-                                                  : pip_step(from_folder, line, variables, files.path(), {});
+    const Step step = make_step(from_folder, line, variables, files.path());
     for (const auto& [name, text] : step.files) files.write(name, text);
-    Variables its_variables = variables;
-    for (const auto& [name, value] : step.variables) its_variables.set(name, value);
-    Strings command = installer.command;
-    append(command, step.words);
+
     Strings names;
     for (const RepairPlan::Change& change : plan.changes) names.push_back(change.package.name);
     const SpareCopies spares(site_, names);
-    const int status = run_attached(command, its_variables);
+    const int status = run_attached(installer.with(step.words), step.variables);
     const Strings restored = spares.restore_lost();
     if (status == 0 && restored.empty()) return;
     throw failure(fmt::format("{} could not install the new wheels{}", plan.installer,

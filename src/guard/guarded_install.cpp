@@ -314,29 +314,24 @@ bool GuardedInstall::may_be_skipped(const ResolvedPackage& package) const {
     return old != nullptr && old->version == version.without_local() && built_version(*old) != version;
 }
 
-InstallerCommand GuardedInstall::write_step(const InstallerRun& run, const std::string& subfolder) {
-    Variables variables = variables_;
+Step GuardedInstall::write_step(const InstallerRun& run, const std::string& subfolder) {
     const std::string folder = files_ ? files_->path() + subfolder : "";
     if (!subfolder.empty()) make_directories(folder);
-    const Step step = run.line.installer == Installer::pip
-                          ? pip_step(run.plan, run.line, variables, folder, pip_traits(client_.index_settings(), site_))
-                          : uv_step(run.plan, run.line, variables, folder);
+    Step step = make_step(run.plan, run.line, variables_, folder, pip_traits(client_.index_settings(), site_));
     for (const auto& [name, text] : step.files) files_->write(fmt::format(".{}/{}", subfolder, name), text);
-    for (const auto& [name, value] : step.variables) variables.set(name, value);
-    for (const std::string& name : step.unset) variables.unset(name);
-    for (const auto& [name, value] : run.variables) variables.set(name, value);
-    return {installer_.with(step.words), std::move(variables), run.is_optional};
+    for (const auto& [name, value] : run.variables) step.variables.set(name, value);
+    return {installer_.with(step.words), std::move(step.variables), {}, run.is_optional};
 }
 
 SitePackages GuardedInstall::read_site() const {
     return read_environment(installer_.python, variables_, StartPython::if_in_doubt);
 }
 
-std::vector<InstallerCommand> GuardedInstall::later_commands() const {
+std::vector<Step> GuardedInstall::later_commands() const {
     if (replacements_.empty()) return {};
     const SitePackages site = read_site();
     const Strings fresh = changed_packages(site, *stamps_);
-    std::vector<InstallerCommand> commands;
+    std::vector<Step> commands;
     for (const auto& [name, command] : replacements_) {
         if (!has(fresh, name)) commands.push_back(command);
     }

@@ -23,13 +23,6 @@ std::vector<InstalledFramework> installed_frameworks(const PackageFacts& facts, 
 /// What the requirements and constraints files hold that the installer is given.
 Input files_on_line(IndexClient& client, const InstallerLine& line);
 
-/// A run of the installer, ready to start.
-struct InstallerCommand {
-    Strings words;
-    Variables variables;
-    bool is_optional = false;
-};
-
 /// Turns the user's `install` into one that can take only builds that run.
 class GuardedInstall {
 public:
@@ -44,11 +37,11 @@ public:
     /// As it is before the install.
     [[nodiscard]] const SitePackages& site() const { return site_; }
     /// The user's own.
-    [[nodiscard]] const InstallerCommand& command() const { return own_; }
+    [[nodiscard]] const Step& command() const { return own_; }
     /// Those that must come first, as a source build may need.
-    [[nodiscard]] const std::vector<InstallerCommand>& earlier_commands() const { return earlier_; }
+    [[nodiscard]] const std::vector<Step>& earlier_commands() const { return earlier_; }
     /// Once the installer has run, a command for each new build that it took for the installed one.
-    [[nodiscard]] std::vector<InstallerCommand> later_commands() const;
+    [[nodiscard]] std::vector<Step> later_commands() const;
     /// Whether nothing was changed, so that nothing is left to do after the installer.
     [[nodiscard]] bool is_plain() const { return !files_ && !stamps_; }
     /// Leaves the generated files in place, for a command that is only shown.
@@ -77,7 +70,7 @@ private:
     Plan plan(Inquiry& inquiry);
     void prepare(const Plan& plan);
     [[nodiscard]] bool may_be_skipped(const ResolvedPackage& package) const;
-    InstallerCommand write_step(const InstallerRun& run, const std::string& subfolder);
+    Step write_step(const InstallerRun& run, const std::string& subfolder);
     [[nodiscard]] SitePackages read_site() const;
 
     IndexClient& client_;
@@ -85,15 +78,15 @@ private:
     InstallerLine line_;
     RealInstaller installer_;
     const Variables& variables_;
-    InstallerCommand own_;
+    Step own_;
     Target target_;
     SitePackages site_;
     InstallInput input_;
     InstallChoice choice_;
     Strings better_nodes_;
     SourceBuilds builds_;
-    std::vector<InstallerCommand> earlier_;
-    std::map<std::string, InstallerCommand> replacements_;
+    std::vector<Step> earlier_;
+    std::map<std::string, Step> replacements_;
     std::optional<TemporaryDirectory> files_;
     /// The environment before the install; none if there will be nothing to review after it.
     std::optional<InstallStamps> stamps_;

@@ -154,8 +154,8 @@ std::string private_options(IndexOptions options) {
 class StepDraft {
 public:
     /// Starts with the plan's rewrites made.
-    StepDraft(const Plan& plan, InstallerLine line, std::string folder)
-        : plan_(plan), line_(std::move(line)), folder_(std::move(folder)) {
+    StepDraft(const Plan& plan, InstallerLine line, const Variables& variables, std::string folder)
+        : step{.variables = variables}, plan_(plan), line_(std::move(line)), folder_(std::move(folder)) {
         for (InstallerLine::Piece& piece : line_.pieces) {
             if (piece.option.empty()) piece.words = {plan.rewritten(piece.value)};
         }
@@ -170,7 +170,7 @@ public:
     /// One of uv's options hides the `variable` of the same meaning, so that is carried along.
     void add_uv_file(const std::string& option, const std::string& variable, const std::string& file) {
         if (!line_.has_typed(option)) {
-            for (const std::string_view hidden : words(variable)) add_option(option, std::string(hidden));
+            for (const std::string_view hidden : wg::words(variable)) add_option(option, std::string(hidden));
         }
         add_option(option, file);
     }
@@ -185,10 +185,7 @@ public:
     std::string add_guard_file() { return add_guard_files(*plan_.guard, "constraints", preset_lines()); }
     std::string add_build_guard_file() { return add_guard_files(*plan_.build_guard, "build-constraints", {}); }
 
-    Step finish() {
-        step.words = line_.words();
-        return std::move(step);
-    }
+    [[nodiscard]] Strings words() const { return line_.words(); }
 
     Step step;
 
@@ -222,7 +219,7 @@ private:
     void replace_files(const Input& input) {
         // pip adds its configured files to those of its line. A variable hides them.
         const bool hides_constraints = line_.installer == Installer::pip && is_configured("constraint");
-        if (is_configured("requirement")) step.variables["PIP_REQUIREMENT"] = "/dev/null";
+        if (is_configured("requirement")) step.variables.set("PIP_REQUIREMENT", "/dev/null");
         line_.remove_options({"constraint", "requirement"});
         std::string requirements = private_options(input.options);
         std::string constraints;
@@ -238,7 +235,7 @@ private:
         if (constraints.empty()) return;
         const std::string limits = add_file("user-constraints.txt", constraints);
         if (!hides_constraints) return add_option("constraint", limits);
-        step.variables["PIP_CONSTRAINT"] = file_url(limits);
+        step.variables.set("PIP_CONSTRAINT", file_url(limits));
     }
 
     const Plan& plan_;
@@ -267,6 +264,37 @@ std::string uv_platform(const Platform& platform) {
     return fmt::format("{}-manylinux_2_{}", platform.machine, minor < 31 ? known : std::min(minor, 40));
 }
 
+void tell_pip(const Plan& plan, const std::string& folder, const PipTraits& pip, StepDraft& draft) {
+    Variables& variables = draft.step.variables;
+    if (!plan.presets.index.empty()) variables.set("PIP_INDEX_URL", plan.presets.index);
+    if (plan.older_platform) {
+        draft.add_file("_manylinux.py", manylinux_module(*plan.older_platform->glibc));
+        variables.set("PYTHONPATH", variables["PYTHONPATH"].empty() ? folder : folder + ":" + variables["PYTHONPATH"]);
+    }
+    if (!plan.guard) return;
+    const std::string file = draft.add_guard_file();
+    draft.add_option("constraint", file);
+    if (!plan.build_guard) return;
+    const std::string build_file = draft.add_build_guard_file();
+    if (pip.version && *pip.version >= Version::parse("25.3")) return draft.add_option("build-constraint", build_file);
+    // An older pip hands this variable down to its builds, and knows no other way. It binds the install too.
+    variables.set("PIP_CONSTRAINT", pip_file_list(variables["PIP_CONSTRAINT"], pip.constraints,
+                                                  plan.build_guard_bars_install ? file : build_file));
+    variables.set("PIP_BUILD_CONSTRAINT", pip_file_list(variables["PIP_BUILD_CONSTRAINT"], {}, build_file));
+}
+
+void tell_uv(const Plan& plan, const std::string& folder, StepDraft& draft) {
+    Variables& variables = draft.step.variables;
+    if (!plan.presets.index.empty()) variables.set("UV_DEFAULT_INDEX", plan.presets.index);
+    if (plan.older_platform) draft.add_option("python-platform", uv_platform(*plan.older_platform));
+    // The guard has taken its place.
+    if (plan.guard && !variables["UV_TORCH_BACKEND"].empty()) variables.unset("UV_TORCH_BACKEND");
+    if (plan.guard) draft.add_uv_file("constraint", variables["UV_CONSTRAINT"], draft.add_guard_file());
+    if (!plan.build_guard) return;
+    draft.add_uv_file("build-constraint", variables["UV_BUILD_CONSTRAINT"], draft.add_build_guard_file());
+    if (!plan.build_guard->links.empty()) draft.add_option("find-links", folder + "/build-constraints.html");
+}
+
 }  // namespace
 
 std::string Plan::rewritten(const std::string& text) const {
@@ -282,44 +310,12 @@ Plan make_plan(const InstallCase& install) {
     return plan;
 }
 
-Step pip_step(const Plan& plan, const InstallerLine& line, const Variables& variables, const std::string& folder,
-              const PipTraits& pip) {
-    StepDraft draft(plan, line, folder);
-    Variables::Map& set = draft.step.variables;
-    if (!plan.presets.index.empty()) set["PIP_INDEX_URL"] = plan.presets.index;
-    if (plan.older_platform) {
-        draft.add_file("_manylinux.py", manylinux_module(*plan.older_platform->glibc));
-        set["PYTHONPATH"] = variables["PYTHONPATH"].empty() ? folder : folder + ":" + variables["PYTHONPATH"];
-    }
-    if (!plan.guard) return draft.finish();
-    const std::string file = draft.add_guard_file();
-    draft.add_option("constraint", file);
-    if (!plan.build_guard) return draft.finish();
-
-    const std::string build_file = draft.add_build_guard_file();
-    if (pip.version && *pip.version >= Version::parse("25.3")) {
-        draft.add_option("build-constraint", build_file);
-    } else {
-        // An older pip hands this variable down to its builds, and knows no other way. It binds the install too.
-        std::string& files = set.try_emplace("PIP_CONSTRAINT", variables["PIP_CONSTRAINT"]).first->second;
-        files = pip_file_list(files, pip.constraints, plan.build_guard_bars_install ? file : build_file);
-        set["PIP_BUILD_CONSTRAINT"] = pip_file_list(variables["PIP_BUILD_CONSTRAINT"], {}, build_file);
-    }
-    return draft.finish();
-}
-
-Step uv_step(const Plan& plan, const InstallerLine& line, const Variables& variables, const std::string& folder) {
-    StepDraft draft(plan, line, folder);
-    if (!plan.presets.index.empty()) draft.step.variables["UV_DEFAULT_INDEX"] = plan.presets.index;
-    if (plan.older_platform) draft.add_option("python-platform", uv_platform(*plan.older_platform));
-    // The guard has taken its place.
-    if (plan.guard && !variables["UV_TORCH_BACKEND"].empty()) draft.step.unset.emplace_back("UV_TORCH_BACKEND");
-    if (plan.guard) draft.add_uv_file("constraint", variables["UV_CONSTRAINT"], draft.add_guard_file());
-    if (plan.build_guard) {
-        draft.add_uv_file("build-constraint", variables["UV_BUILD_CONSTRAINT"], draft.add_build_guard_file());
-        if (!plan.build_guard->links.empty()) draft.add_option("find-links", folder + "/build-constraints.html");
-    }
-    return draft.finish();
+Step make_step(const Plan& plan, const InstallerLine& line, const Variables& variables, const std::string& folder,
+               const PipTraits& pip) {
+    StepDraft draft(plan, line, variables, folder);
+    line.installer == Installer::pip ? tell_pip(plan, folder, pip, draft) : tell_uv(plan, folder, draft);
+    draft.step.words = draft.words();
+    return std::move(draft.step);
 }
 
 }  // namespace wg

@@ -76,14 +76,13 @@ Plan make_plan(const InstallCase& install);
 
 /// One run of an installer.
 struct Step {
-    /// The arguments, without the installer's own name.
     Strings words;
-    /// To set on top of the user's.
-    Variables::Map variables;
-    /// To remove from the user's.
-    Strings unset;
+    /// The user's, as the plan changes them.
+    Variables variables;
     /// The text of each file to write first, by its name in the step's folder.
     std::map<std::string, std::string> files;
+    /// If it fails, the install may still succeed.
+    bool is_optional = false;
 };
 
 /// What an adapter must know of the pip that will run.
@@ -94,9 +93,9 @@ struct PipTraits {
     Strings constraints;
 };
 
-/// Each turns the user's `line` into one that follows the plan. `folder` is where the step's files will lie.
-Step pip_step(const Plan& plan, const InstallerLine& line, const Variables& variables, const std::string& folder,
-              const PipTraits& pip);
-Step uv_step(const Plan& plan, const InstallerLine& line, const Variables& variables, const std::string& folder);
+/// Turns the user's `line` into the arguments of one that follows the plan. `folder` is where the step's files will
+/// lie.
+Step make_step(const Plan& plan, const InstallerLine& line, const Variables& variables, const std::string& folder,
+               const PipTraits& pip = {});
 
 }  // namespace wg

@@ -46,9 +46,11 @@ InstallerLine line_for(Installer installer, const std::string& text) {
     return parse_installer_line(installer, to_strings(words(text)));
 }
 
-std::string as_command(const Step& step) {
+std::string as_command(const Step& step, const Variables& given = {}) {
     Strings parts;
-    for (const auto& [name, value] : step.variables) parts.push_back(fmt::format("{}='{}'", name, value));
+    for (const auto& [name, value] : step.variables.all()) {
+        if (value != given[name]) parts.push_back(fmt::format("{}='{}'", name, value));
+    }
     append(parts, step.words);
     return join(parts, " ");
 }
@@ -73,9 +75,9 @@ TEST_CASE("pip is told a plan in the way that its version understands") {
         {building(true), "25.2", {}, old + "'/conf.txt file:///t/constraints.txt' " + held},
     };
     for (const Row& row : rows) {
-        const Step step = pip_step(row.plan, line_for(Installer::pip, plain), Variables(row.variables), "/t",
-                                   {Version::try_parse(row.pip), {"/conf.txt"}});
-        CHECK(as_command(step) == row.command);
+        const Step step = make_step(row.plan, line_for(Installer::pip, plain), Variables(row.variables), "/t",
+                                    {Version::try_parse(row.pip), {"/conf.txt"}});
+        CHECK(as_command(step, Variables(row.variables)) == row.command);
         CHECK(step.files.empty() != row.plan.needs_files());
     }
 }
@@ -98,8 +100,8 @@ TEST_CASE("uv is told a plan without losing the files in its variables") {
     };
     const Variables variables(Variables::Map{{"UV_CONSTRAINT", "c.txt"}, {"UV_BUILD_CONSTRAINT", "b.txt"}});
     for (const Row& row : rows) {
-        const Step step = uv_step(row.plan, line_for(Installer::uv, "pip install " + row.typed), variables, "/t");
-        CHECK(as_command(step) == row.command);
+        const Step step = make_step(row.plan, line_for(Installer::uv, "pip install " + row.typed), variables, "/t");
+        CHECK(as_command(step, variables) == row.command);
         CHECK(step.files.empty() != row.plan.needs_files());
     }
 }
@@ -114,7 +116,7 @@ TEST_CASE("copies stand in for the user's files, and keep logins only if they ar
     input.lines.back().is_constraint = true;
     plan.copied_files = input;
 
-    const Step step = pip_step(plan, line_for(Installer::pip, "install -r r.txt -c c.txt"), {}, "/t", {});
+    const Step step = make_step(plan, line_for(Installer::pip, "install -r r.txt -c c.txt"), {}, "/t", {});
     CHECK(as_command(step) ==
           "install --requirement /t/requirements.txt --constraint /t/user-constraints.txt --constraint "
           "/t/constraints.txt");
@@ -122,7 +124,7 @@ TEST_CASE("copies stand in for the user's files, and keep logins only if they ar
     CHECK(step.files.at("user-constraints.txt") == "numpy<2\n");
     CHECK(step.files.at("constraints.txt") == "torch==2.8.0+cu126\n--find-links https://me:secret@site.test/wheels\n");
 
-    const Step shown = pip_step(plan, line_for(Installer::pip, "install --dry-run -r r.txt"), {}, "/t", {});
+    const Step shown = make_step(plan, line_for(Installer::pip, "install --dry-run -r r.txt"), {}, "/t", {});
     CHECK(shown.files.size() == step.files.size());
     for (const auto& file : shown.files) CHECK_FALSE(contains(file.second, "secret"));
 }
