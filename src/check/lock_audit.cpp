@@ -214,7 +214,7 @@ Resolution audit_lock(const Lock& lock, Request request, const Target& target, C
         if (std::ranges::none_of(names, is_unchecked)) continue;
         result.notices.warn(codes::extra_unchecked,
                             fmt::format("the {} '{}' brings GPU packages, which were not checked. Pass --{}",
-                                        before(part, " "), after(part, " "), part));
+                                        part.kind_name(), part.name, part.title()));
     }
     return result;
 }

@@ -50,7 +50,7 @@ std::string output_file(Invocation& invocation, const std::string& fallback, std
 }
 
 Strings file_header(const Invocation& invocation, const std::vector<Host>& hosts, const std::string& command,
-                    const Strings& operands) {
+                    const Strings& operands, std::string_view place) {
     Strings words = {"wheelguard", command};
     for (const std::string& operand : operands) words.push_back(mask_logins(operand));
     for (const Setting& setting : invocation.settings().given()) {
@@ -61,7 +61,7 @@ Strings file_header(const Invocation& invocation, const std::vector<Host>& hosts
         if (option.kind != Option::Kind::flag) words.push_back(mask_logins(without_login(setting.value)));
     }
     Strings lines = target_lines(hosts);
-    lines.push_back(fmt::format("To make it again: {} -o FILE", shell_join(words)));
+    lines.push_back(fmt::format("To make it again: {} {}", shell_join(words), place));
     return lines;
 }
 

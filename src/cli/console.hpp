@@ -22,7 +22,7 @@ bool print_outcome(const Resolution& resolution, const Variables& variables);
 std::string output_file(Invocation& invocation, const std::string& fallback, std::string_view own_mark = {});
 /// What a generated file is for, and the command that makes it again.
 Strings file_header(const Invocation& invocation, const std::vector<Host>& hosts, const std::string& command,
-                    const Strings& operands);
+                    const Strings& operands, std::string_view place = "-o FILE");
 /// Throws if the file would not work without a secret. Only a requirements file `expands_variables`.
 void require_no_secret(const std::string& text, bool expands_variables);
 /// Writes `text` to `output` and reports on it.

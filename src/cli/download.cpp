@@ -88,9 +88,7 @@ int run_download(Invocation& invocation, const Strings& operands) {
             own.warn(codes::target_left_out, fmt::format("{} is left out, as nothing serves it", part.host.name));
             continue;
         }
-        Strings header = file_header(invocation, {part.host}, "download", operands);
-        header.back() = fmt::format("{} -d DIR", before(header.back(), " -o FILE"));
-        house.write_requirements(part, header);
+        house.write_requirements(part, file_header(invocation, {part.host}, "download", operands, "-d DIR"));
     }
     print_notices(own, invocation.variables());
     TextPage page = page_for(Stream::out, invocation.variables());

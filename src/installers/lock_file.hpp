@@ -37,8 +37,8 @@ struct Lock {
     Strings trees;
     /// What the project itself asks for, if the lock says.
     std::set<std::string> requested;
-    /// Packages that a part which was not selected would bring, by its title.
-    std::map<std::string, std::set<std::string>> optional;
+    /// Packages that a part which was not selected would bring.
+    std::map<Part, std::set<std::string>> optional;
 };
 
 /// A pylock.toml, a uv.lock, a poetry.lock or a pdm.lock. The format is told from the content.

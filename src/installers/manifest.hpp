@@ -22,7 +22,7 @@ struct Part {
     [[nodiscard]] std::string title() const { return kind_name() + " " + name; }
     /// The one that a table names under the key `extra` or `group`, as uv's tables do.
     static std::optional<Part> named_in(const Value& entry);
-    friend bool operator==(const Part&, const Part&) = default;
+    friend auto operator<=>(const Part&, const Part&) = default;
 };
 
 using PartList = std::vector<Part>;

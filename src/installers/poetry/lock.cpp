@@ -11,7 +11,7 @@ bool poetry_extra_brings(LockReader& reader, const Value& entry) {
     for (const auto& [extra, names] : reader.document["extras"].members()) {
         if (std::ranges::none_of(names.items(), names_it)) continue;
         if (has(reader.extras, normalize_name(extra))) return true;
-        reader.lock.optional["extra " + extra].insert(name);
+        reader.lock.optional[{Part::Kind::extra, extra}].insert(name);
         is_in_extra = true;
     }
     return !is_in_extra && !reader.extras.empty();
@@ -27,7 +27,7 @@ bool poetry_installs(LockReader& reader, const Value& entry) {
     for (const Value& group : entry["groups"].items()) {
         const Value& marker = markers.is(Value::Kind::object) ? markers[group.text()] : markers;
         const bool is_selected = group.text() == "main" || has(reader.groups, normalize_name(group.text()));
-        if (!is_selected) reader.lock.optional["group " + group.text()].insert(name);
+        if (!is_selected) reader.lock.optional[{Part::Kind::group, group.text()}].insert(name);
         is_installed |= is_selected && reader.holds(marker) &&
                         (is_asked || group.text() != "main" || contains(marker.text(), "extra"));
     }

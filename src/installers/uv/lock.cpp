@@ -72,8 +72,7 @@ private:
                 follow(edges);
                 continue;
             }
-            for (const Value& edge : edges.items())
-                reader_.lock.optional[Part{kind, name}.title()].insert(edge["name"].text());
+            for (const Value& edge : edges.items()) reader_.lock.optional[{kind, name}].insert(edge["name"].text());
         }
     }
 
