@@ -103,8 +103,8 @@ void write_result(TextPage& page, const CheckResult& result) {
     }
     for (const std::string& reason : resolution.reasons)
         page.line({reason.starts_with(' ') ? "        " : "      - ", reason});
-    for (const Notice& doubt : result.passes() ? resolution.notices : Notices()) {
-        if (doubt.code == codes::unsure) page.line({"      ? ", doubt.message});
+    for (const Notice& doubt : resolution.notices) {
+        if (doubt.code == codes::unsure && result.passes()) page.line({"      ? ", doubt.message});
     }
     if (resolution.notices.contains(codes::nothing_judged)) page.line({"      no GPU package was judged"});
     for (const Fix& fix : resolution.suggestions) page.line({"      ", fix.text});

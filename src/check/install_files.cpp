@@ -65,7 +65,8 @@ Strings candidates_in(const std::string& folder) {
             lower(name), {"docker", "dockerfiles", "container", "containers", "apptainer", "singularity",
                           "requirements", "env", "envs", "environments", "conda", "scripts", "install", "docs"});
         names.push_back(name);
-        for (const std::string& inner : is_usual ? list_directory(fmt::format("{}/{}", folder, name)) : Strings()) {
+        if (!is_usual) continue;
+        for (const std::string& inner : list_directory(fmt::format("{}/{}", folder, name))) {
             const std::string path = fmt::format("{}/{}", name, inner);
             names.push_back(path);
             if (lower(name) == "docker") names.push_back(path + "/Dockerfile");

@@ -66,10 +66,10 @@ CheckResult check_recipe(IndexClient& client, TargetFinder& finder, const std::s
     if (!names_target(client.setup.settings)) hosts = hosts_of_job(finder, recipe.job, std::move(hosts), notices);
     const recipe::Format format = recipe::format_of(path);
     // A manual leaves it to the reader to take a Python that the project allows.
-    for (const std::string& file :
-         recipe.is_manual&& terms.python.empty() ? recipe.used_files : std::set<std::string>()) {
-        if (!file.ends_with("/pyproject.toml") || !exists(file) || client.setup.settings.find("python") != nullptr)
-            continue;
+    const bool is_python_open =
+        recipe.is_manual && terms.python.empty() && client.setup.settings.find("python") == nullptr;
+    for (const std::string& file : recipe.used_files) {
+        if (!is_python_open || !file.ends_with("/pyproject.toml") || !exists(file)) continue;
         for (Host& host : hosts) use_project_python(client.setup, load_manifest(file, client.files), host);
     }
     recipe::RecipeTerms own{Dotted::parse(terms.python), recipe.is_manual || format == recipe::Format::notebook,

@@ -71,7 +71,8 @@ private:
         scenario.apply(actions_of(start_));
         Request& request = scenario.request;
         for (const Row& row : offerings_.target().facts().tables["cautions"]) {
-            for (const std::string& name : to_strings(row["hard_to_compile"].empty() ? Views() : row.list("package"))) {
+            if (row["hard_to_compile"].empty()) continue;
+            for (const std::string& name : to_strings(row.list("package"))) {
                 if (request.formats.allows_wheels(name)) request.formats.only_binary(name);
             }
         }

@@ -143,7 +143,8 @@ void add_verdicts_on_the_rest(const Solution& failure, const std::function<Resol
     if (rest.status == Status::refused) {
         for (const std::string& reason : rest.reasons) add_once(refusal.reasons, reason);
         // These were solved for with the missing packages left out, so advice on the whole is better.
-        for (Fix fix : refusal.repin ? Fixes() : rest.suggestions) {
+        for (Fix fix : rest.suggestions) {
+            if (refusal.repin) break;
             if (!fix.actions.empty()) {
                 fix.text = fmt::format("Without {}: {}", in_words(missing), fix.text);
                 for (const std::string& name : missing) fix.actions.emplace_back(Require{name, {}});

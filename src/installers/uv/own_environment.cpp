@@ -91,8 +91,9 @@ Strings as_pip_install(const InstallerLine& line, const Manifest* script) {
         if (std::string tool = tool_requirement(line.value(tool_option(line))); !tool.empty())
             asked.push_back(std::move(tool));
     }
-    for (const InputLine& dependency : script == nullptr ? std::vector<InputLine>() : script->dependencies)
-        asked.push_back(dependency.requirement.text());
+    if (script != nullptr) {
+        for (const InputLine& dependency : script->dependencies) asked.push_back(dependency.requirement.text());
+    }
     if (asked.empty() || line.has_any_option({"help", "version"})) return {};
     for (const Piece& piece : line.own_pieces) append(options, piece.words);
     append(options, asked);
