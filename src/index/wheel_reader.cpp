@@ -116,19 +116,19 @@ std::optional<Reading> WheelReader::recall(const ReadingKey& key, uint64_t budge
     ByteReader in(*saved);
     const uint64_t cost = in.u64();
     const bool foreseen = in.read<uint8_t>() != 0;
-    const Reading over{Reading::Outcome::over_budget, std::nullopt, foreseen ? 0 : budget};
+    const Reading over{std::nullopt, foreseen ? 0 : budget};
     if (in.rest().empty()) return budget <= cost ? std::optional(over) : std::nullopt;
-    return cost > budget ? over : Reading{Reading::Outcome::read, Contents::load(in.rest()), cost};
+    return cost > budget ? over : Reading{Contents::load(in.rest()), cost};
 }
 
 Reading WheelReader::remember(const ReadingKey& key, Contents contents, uint64_t cost, bool foreseen) {
     keep_reading(cache_, key, ByteWriter().write(cost).write(foreseen).take() + contents.save());
-    return {Reading::Outcome::read, std::move(contents), cost};
+    return {std::move(contents), cost};
 }
 
 Reading WheelReader::remember_excess(const ReadingKey& key, uint64_t budget, bool foreseen) {
     if (!key.cached.empty()) cache_.put(key.cached, ByteWriter().write(budget).write(foreseen).take());
-    return {Reading::Outcome::over_budget, std::nullopt, foreseen ? 0 : budget};
+    return {std::nullopt, foreseen ? 0 : budget};
 }
 
 std::optional<Contents> WheelReader::outline_by_ranges(const Link& link) {
@@ -247,13 +247,13 @@ Reading WheelReader::read_download(const Link& link, Depth depth, uint64_t budge
 }
 
 Reading WheelReader::read(const Link& link, Depth depth, uint64_t budget) {
-    if (is_local(link)) return {Reading::Outcome::read, read_local(link, depth), 0};
-    if (budget == 0) return {Reading::Outcome::over_budget};
+    if (is_local(link)) return {read_local(link, depth), 0};
+    if (budget == 0) return {};
     const bool whole = depth == Depth::whole;
     if (auto saved = recall(whole ? record_key("whole", link.sha256, link, false) : ReadingKey(), budget))
         return std::move(*saved);
     if (auto saved = recall(depth_key(depth, link), budget)) return std::move(*saved);
-    if (http_.options().offline) return {Reading::Outcome::offline};
+    if (http_.options().offline) return {};
     return whole && !downloads_.empty() ? read_download(link, depth, budget) : read_by_ranges(link, depth, budget);
 }
 

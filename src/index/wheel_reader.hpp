@@ -10,10 +10,7 @@ namespace wg {
 
 /// How an attempt to open a wheel's libraries ended.
 struct Reading {
-    enum class Outcome { read, over_budget, offline };
-
-    Outcome outcome = Outcome::read;
-    /// Only if it was read.
+    /// None if the budget does not reach, or offline if it is not in the cache.
     std::optional<Contents> contents;
     /// The bytes to take from the budget: what it downloads with an empty cache, whatever the cache holds. A prefix
     /// that outruns its budget has used it up. A local wheel is free.

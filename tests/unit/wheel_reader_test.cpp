@@ -8,7 +8,6 @@ namespace wg {
 namespace {
 
 const char* const served_wheel = std::getenv("WHEELGUARD_TEST_WHEEL");
-using Outcome = Reading::Outcome;
 
 struct ServedWheel {
     TemporaryDirectory folder{"."};
@@ -26,7 +25,7 @@ struct ServedWheel {
         Reading cold = WheelReader(network, empty, folder.path()).read(link, depth, budget);
         for (WheelReader* warm : {&reader, &offline}) {
             const Reading again = warm->read(link, depth, budget);
-            CHECK((again.outcome == cold.outcome && again.cost == cold.cost));
+            CHECK((again.contents.has_value() == cold.contents.has_value() && again.cost == cold.cost));
             CHECK(again.contents.value_or(Contents()).save() == cold.contents.value_or(Contents()).save());
         }
         return cold;
@@ -38,28 +37,28 @@ struct ServedWheel {
 TEST_SUITE_BEGIN("served" * doctest::skip(served_wheel == nullptr));
 
 TEST_CASE_FIXTURE(ServedWheel, "a reading by ranges keeps to its budget") {
-    CHECK(offline.read(link, Depth::prefix, 1 << 30).outcome == Outcome::offline);
-    CHECK(read(Depth::prefix, 1000).outcome == Outcome::over_budget);
+    CHECK_FALSE(offline.read(link, Depth::prefix, 1 << 30).contents);
+    CHECK_FALSE(read(Depth::prefix, 1000).contents);
     const Reading prefix = read(Depth::prefix, 1 << 30);
     REQUIRE(prefix.contents);
     CHECK((prefix.contents->partial && prefix.contents->build()->kernels.sampled));
     CHECK(prefix.contents->build()->kernels.native == Strings{"sm_80"});
     CHECK(prefix.cost < prefix.contents->size / 4);
-    CHECK(read(Depth::prefix, prefix.cost).outcome == Outcome::read);
-    CHECK(read(Depth::prefix, prefix.cost - 1).outcome == Outcome::over_budget);
+    CHECK(read(Depth::prefix, prefix.cost).contents);
+    CHECK_FALSE(read(Depth::prefix, prefix.cost - 1).contents);
 
     const uint64_t size = prefix.contents->size;
     CHECK(read(Depth::whole, size - 1).cost == 0);
     const Reading whole = read(Depth::whole, size);
     CHECK((whole.cost == size && !whole.contents.value().partial));
     CHECK(whole.contents->build()->kernels.native == Strings{"sm_80", "sm_90"});
-    CHECK(read(Depth::whole, size - 1).outcome == Outcome::over_budget);
+    CHECK_FALSE(read(Depth::whole, size - 1).contents);
     CHECK(read(Depth::prefix, size).cost == prefix.cost);
 }
 
 TEST_CASE_FIXTURE(ServedWheel, "a server without ranges costs the whole wheel") {
     const Reading over = read(Depth::prefix, 4 << 20);
-    CHECK((over.outcome == Outcome::over_budget && over.cost == 0));
+    CHECK((!over.contents && over.cost == 0));
     const Reading all = read(Depth::prefix, 1 << 30);
     CHECK((all.cost == all.contents.value().size && !all.contents->partial));
 }
