@@ -5,7 +5,6 @@
 #include "base/bytes.hpp"
 #include "base/url.hpp"
 #include "contents/wheel_linkage.hpp"
-#include "index/remote_file.hpp"
 
 namespace wg {
 namespace {
@@ -85,24 +84,18 @@ void LinkageStore::keep(Entry& entry, std::string bytes) {
     entry.bytes = std::move(bytes);
 }
 
-void LinkageStore::read_by_ranges(const Link& link, Entry& entry) {
+void LinkageStore::fetch_ranges(const Link& link, Entry& entry) {
     const auto charge = [this, &entry](uint64_t bytes) {
         if (!spend(entry, bytes)) throw environment_error("the budget is spent");
         entry.cost += bytes;
     };
-    RemoteFile::read_by_ranges(
-        http_, link,
-        [this, &entry, charge, size = link.size, known = AnnouncedRanges::Known()](ByteSource& remote) mutable {
-            // It may be another file than the hash names.
-            if (size != 0 && size != remote.size()) entry.key = {};
-            AnnouncedRanges source(remote, known, charge);
-            keep(entry, entry.read(source));
-        },
-        [&entry](RemoteFile::Outcome outcome, const std::optional<Error>& /*error*/) {
-            entry.needs_whole_file = outcome == RemoteFile::Outcome::needs_whole_file;
-            entry.settle();
-        },
-        this);
+    auto read = [this, &entry, charge, size = link.size, known = AnnouncedRanges::Known()](ByteSource& remote) mutable {
+        // It may be another file than the hash names.
+        if (size != 0 && size != remote.size()) entry.key = {};
+        AnnouncedRanges source(remote, known, charge);
+        keep(entry, entry.read(source));
+    };
+    read_by_ranges(http_, link, std::move(read), entry, this);
 }
 
 LinkageStore::Entry& LinkageStore::entry(const Link& link, const std::string& question, bool is_free, Read read) {
@@ -124,14 +117,15 @@ LinkageStore::Entry& LinkageStore::entry(const Link& link, const std::string& qu
             keep(entry, entry.read(file));
         });
     } else {
-        read_by_ranges(link, entry);
+        fetch_ranges(link, entry);
     }
     return entry;
 }
 
 void LinkageStore::wait_for(const Link& link, Entry& entry) try {
-    http_.wait_until([&] { return entry.ready(); });
-    if (!std::exchange(entry.needs_whole_file, false)) return;
+    entry.wait(http_);
+    if (entry.ready()) return;
+    entry.settle();
     const auto file = reader_.download(link, entry.is_free ? WheelReader::unlimited : budget_.value_or(0));
     if (!file || !spend(entry, file->size())) return;
     entry.cost += file->size();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "identify/linkage.hpp"
-#include "index/pending.hpp"
+#include "index/remote_file.hpp"
 #include "index/wheel_reader.hpp"
 
 namespace wg {
@@ -27,13 +27,12 @@ private:
     /// Gives the bytes to remember.
     using Read = std::function<std::string(ByteSource&)>;
 
-    struct Entry : Pending {
+    struct Entry : RangedAnswer {
         ReadingKey key;
         Read read;
         std::optional<std::string> bytes;
         uint64_t cost = 0;
         bool is_free = false;
-        bool needs_whole_file = false;
         std::optional<Linkage> linkage;
         std::optional<WrittenFiles> files;
     };
@@ -41,7 +40,7 @@ private:
     Entry& linkage_entry(const Link& link, const LinkageWish& wish);
     Entry& entry(const Link& link, const std::string& question, bool is_free, Read read);
     bool recall(Entry& entry);
-    void read_by_ranges(const Link& link, Entry& entry);
+    void fetch_ranges(const Link& link, Entry& entry);
     bool spend(const Entry& entry, uint64_t bytes);
     void keep(Entry& entry, std::string bytes);
     void wait_for(const Link& link, Entry& entry);

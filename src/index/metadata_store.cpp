@@ -3,7 +3,6 @@
 #include "base/checksum.hpp"
 #include "base/url.hpp"
 #include "index/archive_metadata.hpp"
-#include "index/remote_file.hpp"
 #include "os/files.hpp"
 
 namespace wg {
@@ -81,11 +80,7 @@ void MetadataStore::fetch_metadata_file(const Link& link, Entry& entry) {
                 if (!response.is(200)) throw response.error(url);
                 if (!hash.empty() && !has_hash(response.body, hash))
                     throw environment_error(url + " does not match the hash that the index gives for it");
-                try {
-                    entry.metadata = Metadata::parse(response.body);
-                } catch (const Error& error) {
-                    throw error.at(url).as(Fault::environment);
-                }
+                entry.metadata = on_server(url, [&] { return Metadata::parse(response.body); });
             });
         });
 }
@@ -93,14 +88,10 @@ void MetadataStore::fetch_metadata_file(const Link& link, Entry& entry) {
 void MetadataStore::fetch_ranges(const Link& link, Entry& entry) {
     entry.needs_whole_file = !link.filename.ends_with(".whl");
     if (entry.needs_whole_file) return;
-    RemoteFile::read_by_ranges(
-        http_, link,
-        [&entry, name = link.filename](ByteSource& source) { entry.metadata = read_archive_metadata(source, name); },
-        [&entry](RemoteFile::Outcome outcome, std::optional<Error> error) {
-            entry.needs_whole_file = outcome == RemoteFile::Outcome::needs_whole_file;
-            if (!entry.needs_whole_file) entry.settle(std::move(error));
-        },
-        this);
+    const auto read = [&entry, name = link.filename](ByteSource& wheel) {
+        entry.metadata = read_archive_metadata(wheel, name);
+    };
+    read_by_ranges(http_, link, read, entry, this);
 }
 
 void MetadataStore::fetch_whole(const Link& link, Entry& entry) {
@@ -111,11 +102,7 @@ void MetadataStore::fetch_whole(const Link& link, Entry& entry) {
                                   url_origin(link.url)));
     }
     const auto file = reader_.download(link, WheelReader::unlimited);
-    try {
-        entry.metadata = read_archive_metadata(*file, link.filename);
-    } catch (const Error& error) {
-        throw error.at(link.url).as(Fault::environment);
-    }
+    entry.metadata = on_server(link.url, [&] { return read_archive_metadata(*file, link.filename); });
 }
 
 void MetadataStore::start(const Link& link, std::function<void()> then) {
@@ -124,7 +111,7 @@ void MetadataStore::start(const Link& link, std::function<void()> then) {
 
 const Metadata& MetadataStore::get(const Link& link) {
     Entry& found = entry(link);
-    http_.wait_until([&] { return found.ready() || found.needs_whole_file; });
+    found.wait(http_);
     if (!found.ready()) found.settle_after([&] { fetch_whole(link, found); });
     found.throw_if_failed();
     return found.metadata;

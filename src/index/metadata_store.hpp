@@ -4,7 +4,7 @@
 
 #include "cache/cache.hpp"
 #include "http/client.hpp"
-#include "index/pending.hpp"
+#include "index/remote_file.hpp"
 #include "index/wheel_reader.hpp"
 #include "packaging/listing.hpp"
 #include "packaging/metadata.hpp"
@@ -25,9 +25,8 @@ public:
     const Metadata& get(const Link& link);
 
 private:
-    struct Entry : Pending {
+    struct Entry : RangedAnswer {
         Metadata metadata;
-        bool needs_whole_file = false;
     };
 
     Entry& entry(const Link& link);

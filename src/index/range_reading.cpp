@@ -1,6 +1,7 @@
 #include "index/range_reading.hpp"
 
 #include "index/range_source.hpp"
+#include "index/remote_file.hpp"
 #include "index/watched_sources.hpp"
 
 namespace wg {
@@ -26,7 +27,7 @@ RangeReading::~RangeReading() {
 RangeReading::Result RangeReading::read() {
     const auto remote = RangeSource::open(line_, link_.url);
     try {
-        return remote ? on_server(link_, [&] { return read_from(*remote); }) : Result();
+        return remote ? on_server(link_.url, [&] { return read_from(*remote); }) : Result();
     } catch (const OverBudget&) {
         return {remote->size()};
     }

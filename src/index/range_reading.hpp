@@ -9,14 +9,6 @@
 
 namespace wg {
 
-/// A damaged file on a server is not the user's fault.
-template <class Work>
-auto on_server(const Link& link, Work work) try {
-    return work();
-} catch (const Error& error) {
-    throw error.at(link.url).as(Fault::environment);
-}
-
 /// The outline and the libraries, with the hash that the index gives.
 Contents read_to_depth(ByteSource& wheel, const Link& link, Depth depth);
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <memory>
-
+#include "binary/byte_source.hpp"
 #include "http/client.hpp"
+#include "index/pending.hpp"
 #include "packaging/listing.hpp"
 
 namespace wg {
@@ -14,44 +14,26 @@ constexpr uint64_t least_range = 32 << 10;
 std::vector<ByteRange> joined_ranges(std::vector<ByteRange> ranges, uint64_t distance);
 bool rejects_ranges(const HttpResponse& response);
 
-/// The parts of a remote archive that have been fetched by HTTP range. Reading any other part throws `Gaps`.
-class RemoteFile : public ByteSource {
-public:
-    struct Gaps {
-        std::vector<ByteRange> ranges;
-    };
-    enum class Outcome { done, needs_whole_file };
-    using Then = std::function<void(Outcome, std::optional<Error>)>;
+/// A damaged file on a server is not the user's fault.
+template <class Work>
+auto on_server(const std::string& url, Work work) try {
+    return work();
+} catch (const Error& error) {
+    throw error.at(url).as(Fault::environment);
+}
 
-    /// Runs `read` again and again, fetching what it lacked each time, until it gets through. Does not wait.
-    static void read_by_ranges(HttpClient& http, const Link& link, std::function<void(ByteSource&)> read, Then then,
-                               const void* owner = nullptr);
+/// What is read from a remote archive, by ranges where its server allows that.
+struct RangedAnswer : Pending {
+    /// Ranges cannot give it. It is then left unsettled, for whoever needs it enough to fetch the whole file.
+    bool needs_whole_file = false;
 
-    RemoteFile(HttpClient& http, const Link& link, std::function<void(ByteSource&)> read, Then then);
-
-    [[nodiscard]] uint64_t size() const override { return size_; }
-    void will_read(uint64_t offset, uint64_t length) override { expected_ = {offset, length}; }
-    void will_read_all(const std::vector<ByteRange>& ranges) override;
-
-private:
-    std::string read_inside(uint64_t offset, uint64_t length) override;
-    /// Null if no part holds all of it.
-    [[nodiscard]] const std::pair<const uint64_t, std::string>* part_with(ByteRange range) const;
-    void finish(Outcome outcome, std::optional<Error> error = std::nullopt);
-    static void request(const std::shared_ptr<RemoteFile>& file, const std::string& range, uint64_t length);
-    static void receive(const std::shared_ptr<RemoteFile>& file, HttpResponse response, bool suffix);
-    static void advance(const std::shared_ptr<RemoteFile>& file);
-
-    HttpClient& http_;
-    std::string url_;
-    uint64_t size_;
-    std::function<void(ByteSource&)> read_;
-    Then then_;
-    std::map<uint64_t, std::string> parts_;
-    ByteRange expected_;
-    int rounds_ = 0;
-    size_t unanswered_ = 0;
-    const void* owner_ = nullptr;
+    void wait(HttpClient& http) const {
+        http.wait_until([&] { return ready() || needs_whole_file; });
+    }
 };
+
+/// Runs `read` again and again, fetching what it lacked each time, until it gets through. Does not wait.
+void read_by_ranges(HttpClient& http, const Link& link, std::function<void(ByteSource&)> read, RangedAnswer& answer,
+                    const void* owner = nullptr);
 
 }  // namespace wg

@@ -132,22 +132,18 @@ Reading WheelReader::remember_excess(const ReadingKey& key, uint64_t budget, boo
 }
 
 std::optional<Contents> WheelReader::outline_by_ranges(const Link& link) {
-    struct State {
+    struct Outline : RangedAnswer {
         std::optional<Contents> contents;
-        std::optional<Error> error;
-        bool finished = false;
     };
-    const auto state = std::make_shared<State>();
-    RemoteFile::read_by_ranges(
-        http_, link,
-        [state, name = link.filename](ByteSource& source) { state->contents = read_wheel_contents(source, name); },
-        [state](RemoteFile::Outcome /*outcome*/, std::optional<Error> error) {
-            state->error = std::move(error);
-            state->finished = true;
-        });
-    http_.wait_until([&] { return state->finished; });
-    if (state->error) throw Error(*state->error);
-    return std::move(state->contents);
+    // Shared, since requests may still be out when this returns.
+    const auto answer = std::make_shared<Outline>();
+    const auto read = [answer, name = link.filename](ByteSource& wheel) {
+        answer->contents = read_wheel_contents(wheel, name);
+    };
+    read_by_ranges(http_, link, read, *answer);
+    answer->wait(http_);
+    answer->throw_if_failed();
+    return std::move(answer->contents);
 }
 
 std::optional<Contents> WheelReader::recall_first_layout(const Link& link, bool deep) {
@@ -171,7 +167,7 @@ Contents WheelReader::outline(const Link& link) {
     std::optional<Contents> contents = outline_by_ranges(link);
     if (!contents) {
         const auto file = download(link, unlimited);
-        contents = on_server(link, [&] { return read_wheel_contents(*file, link.filename); });
+        contents = on_server(link.url, [&] { return read_wheel_contents(*file, link.filename); });
     }
     contents->sha256 = link.sha256;
     return remember(key, std::move(*contents), 0, true).contents.value();
@@ -222,7 +218,7 @@ RangeReading::Result WheelReader::wait_for_ranges(const Link& link, Depth depth,
     return reading->finish();
 }
 
-Reading WheelReader::read_by_ranges(const Link& link, Depth depth, uint64_t budget) {
+Reading WheelReader::read_remote(const Link& link, Depth depth, uint64_t budget) {
     auto [size, contents, cost] = wait_for_ranges(link, depth, budget);
     if (!size) return read_download(link, depth, budget);
     const bool whole = depth == Depth::whole;
@@ -237,7 +233,7 @@ Reading WheelReader::read_download(const Link& link, Depth depth, uint64_t budge
     const auto file = download(link, budget);
     if (!file) return remember_excess(depth_key(depth, link), budget, true);
     try {
-        Contents contents = on_server(link, [&] { return read_from_disk(*file, link, Depth::whole); });
+        Contents contents = on_server(link.url, [&] { return read_from_disk(*file, link, Depth::whole); });
         if (depth == Depth::prefix) remember(depth_key(depth, link), contents, file->size(), true);
         return remember(record_key("whole", link.sha256, link, false), std::move(contents), file->size(), true);
     } catch (const Error&) {
@@ -254,7 +250,7 @@ Reading WheelReader::read(const Link& link, Depth depth, uint64_t budget) {
         return std::move(*saved);
     if (auto saved = recall(depth_key(depth, link), budget)) return std::move(*saved);
     if (http_.options().offline) return {};
-    return whole && !downloads_.empty() ? read_download(link, depth, budget) : read_by_ranges(link, depth, budget);
+    return whole && !downloads_.empty() ? read_download(link, depth, budget) : read_remote(link, depth, budget);
 }
 
 std::optional<Contents> WheelReader::recall_or_start_prefix(const Link& link) {

@@ -55,7 +55,7 @@ private:
     Contents read_local(const Link& link, Depth depth);
     void start_queued();
     RangeReading::Result wait_for_ranges(const Link& link, Depth depth, uint64_t budget);
-    Reading read_by_ranges(const Link& link, Depth depth, uint64_t budget);
+    Reading read_remote(const Link& link, Depth depth, uint64_t budget);
     /// For a file that turned out not to match its hash.
     void forget_ranges(const Link& link);
     Reading read_download(const Link& link, Depth depth, uint64_t budget);
