@@ -15,7 +15,6 @@ sources += files(
   'narrowed_catalog.cpp',
   'pages.cpp',
   'publisher_files.cpp',
-  'range_reading.cpp',
   'range_source.cpp',
   'remote_file.cpp',
   'vendor_source.cpp',

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <atomic>
+
 #include "base/bytes.hpp"
 #include "base/quoting.hpp"
 #include "base/url.hpp"
@@ -9,6 +11,7 @@
 #include "index/range_source.hpp"
 #include "index/remote_file.hpp"
 #include "index/watched_sources.hpp"
+#include "os/background_work.hpp"
 #include "os/terminal.hpp"
 
 namespace wg {
@@ -33,6 +36,14 @@ ReadingKey prefix_key(const Link& link, uint64_t size) {
 
 void check_hash(const Link& link, const std::string& hash) {
     if (!link.sha256.empty() && hash != link.sha256) throw environment_error(link.url + " does not match its hash");
+}
+
+/// The outline and the libraries, with the hash that the index gives.
+Contents read_to_depth(ByteSource& wheel, const Link& link, Depth depth) {
+    Contents contents = read_wheel_contents(wheel, link.filename);
+    open_wheel_libraries(wheel, depth, contents);
+    contents.sha256 = link.sha256;
+    return contents;
 }
 
 Contents read_from_disk(FileSource& file, const Link& link, Depth depth) {
@@ -62,6 +73,77 @@ bool is_local(const Link& link) {
 }
 
 }  // namespace
+
+/// Reads a remote wheel by ranges on a thread of its own, so that wheels are fetched and unpacked side by side. That
+/// thread touches nothing else. Destroying this gives the reading up.
+class WheelReader::RangeReading {
+public:
+    struct Result {
+        /// None if the server takes no ranges.
+        std::optional<uint64_t> size;
+        /// None if the budget does not reach. Those of a whole wheel have the hash of the bytes that came.
+        std::optional<Contents> contents;
+        uint64_t cost = 0;
+    };
+
+    RangeReading(HttpClient& http, Link link, Depth depth, uint64_t budget)
+        : line_(std::make_shared<HttpLine>(http)),
+          link_(std::move(link)),
+          depth_(depth),
+          budget_(budget),
+          work_([this] { return read(); }, [this] { line_->wake(); }) {}
+    ~RangeReading() { line_->close(); }
+    RangeReading(const RangeReading&) = delete;
+    RangeReading& operator=(const RangeReading&) = delete;
+
+    /// Whether `finish` would wait for the thread.
+    [[nodiscard]] bool is_running() const { return work_.is_running(); }
+    [[nodiscard]] uint64_t bytes_read() const { return bytes_read_; }
+    /// 0 if that is not known.
+    [[nodiscard]] uint64_t bytes_to_read() const { return bytes_to_read_; }
+    /// Once it is no longer running. Throws what the reading threw.
+    Result finish() { return work_.finish(); }
+
+private:
+    Result read() {
+        const auto remote = RangeSource::open(line_, link_.url);
+        try {
+            return remote ? on_server(link_.url, [&] { return read_from(*remote); }) : Result();
+        } catch (const OverBudget&) {
+            return {remote->size()};
+        }
+    }
+
+    Result read_from(ByteSource& remote) {
+        const auto tell = [this](uint64_t bytes) { bytes_read_ = bytes; };
+        if (depth_ == Depth::prefix) {
+            MeteredSource source(remote, tell, budget_);
+            Contents contents = read_to_depth(source, link_, depth_);
+            return {remote.size(), std::move(contents), source.spent()};
+        }
+        if (remote.size() > budget_) throw OverBudget();
+        bytes_to_read_ = remote.size();
+        MeteredSource metered(remote, tell);
+        HashedSource source(metered);
+        Contents contents = read_to_depth(source, link_, depth_);
+        contents.sha256 = source.finish();
+        return {remote.size(), std::move(contents), remote.size()};
+    }
+
+    std::shared_ptr<HttpLine> line_;
+    Link link_;
+    Depth depth_;
+    uint64_t budget_;
+    std::atomic<uint64_t> bytes_read_ = 0;
+    std::atomic<uint64_t> bytes_to_read_ = 0;
+    /// Last, since destroying it waits for the thread.
+    BackgroundWork<Result> work_;
+};
+
+WheelReader::WheelReader(HttpClient& http, Cache& cache, std::string scratch)
+    : http_(http), cache_(cache), scratch_(std::move(scratch)) {}
+
+WheelReader::~WheelReader() = default;
 
 std::string sha256_of(ByteSource& file) {
     return HashedSource(file).finish();
@@ -202,7 +284,8 @@ void WheelReader::start_queued() {
     }
 }
 
-RangeReading::Result WheelReader::wait_for_ranges(const Link& link, Depth depth, uint64_t budget) {
+std::unique_ptr<WheelReader::RangeReading> WheelReader::wait_for_ranges(const Link& link, Depth depth,
+                                                                        uint64_t budget) {
     std::unique_ptr<RangeReading> reading;
     if (depth == Depth::prefix && budget == unlimited) {
         std::erase_if(queued_, [&](const Link& other) { return other.url == link.url; });
@@ -215,11 +298,11 @@ RangeReading::Result WheelReader::wait_for_ranges(const Link& link, Depth depth,
         progress.update(reading->bytes_read(), reading->bytes_to_read());
         return !reading->is_running();
     });
-    return reading->finish();
+    return reading;
 }
 
 Reading WheelReader::read_remote(const Link& link, Depth depth, uint64_t budget) {
-    auto [size, contents, cost] = wait_for_ranges(link, depth, budget);
+    auto [size, contents, cost] = wait_for_ranges(link, depth, budget)->finish();
     if (!size) return read_download(link, depth, budget);
     const bool whole = depth == Depth::whole;
     const ReadingKey key = whole ? depth_key(depth, link) : prefix_key(link, *size);

@@ -3,8 +3,10 @@
 #include <deque>
 
 #include "cache/cache.hpp"
+#include "contents/readers.hpp"
+#include "http/client.hpp"
 #include "index/known_readings.hpp"
-#include "index/range_reading.hpp"
+#include "packaging/link.hpp"
 
 namespace wg {
 
@@ -24,8 +26,8 @@ public:
     static constexpr uint64_t unlimited = UINT64_MAX;
 
     /// `scratch` takes a wheel only from a server that has no ranges.
-    WheelReader(HttpClient& http, Cache& cache, std::string scratch)
-        : http_(http), cache_(cache), scratch_(std::move(scratch)) {}
+    WheelReader(HttpClient& http, Cache& cache, std::string scratch);
+    ~WheelReader();
 
     /// The directory and the small files, by range where the wheel is remote.
     Contents outline(const Link& link);
@@ -46,6 +48,8 @@ public:
     [[nodiscard]] std::string downloaded(const Link& link) const;
 
 private:
+    class RangeReading;
+
     std::optional<Contents> outline_by_ranges(const Link& link);
     std::optional<Reading> recall(const ReadingKey& key, uint64_t budget);
     Reading remember(const ReadingKey& key, Contents contents, uint64_t cost, bool foreseen);
@@ -54,7 +58,7 @@ private:
     std::optional<Contents> recall_first_layout(const Link& link, bool deep);
     Contents read_local(const Link& link, Depth depth);
     void start_queued();
-    RangeReading::Result wait_for_ranges(const Link& link, Depth depth, uint64_t budget);
+    std::unique_ptr<RangeReading> wait_for_ranges(const Link& link, Depth depth, uint64_t budget);
     Reading read_remote(const Link& link, Depth depth, uint64_t budget);
     /// For a file that turned out not to match its hash.
     void forget_ranges(const Link& link);
