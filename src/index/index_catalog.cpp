@@ -61,8 +61,6 @@ void IndexCatalog::ask(const std::string& name, Lookup& lookup, const std::strin
     const bool only_for_builds = kind == SourceKind::general && !is_flat &&
                                  std::ranges::find(layout_.indexes, url, &Layout::Index::url)->may_be_foreign;
     lookup.questions.push_back({&page, {nullptr, kind, address, has_channels}, is_flat, only_for_builds});
-    ++lookup.unanswered;
-    page.then([this, name, &lookup] { answered(name, lookup); });
 }
 
 void IndexCatalog::ask_index(const std::string& name, Lookup& lookup, const Layout::Index& index) {
@@ -83,7 +81,6 @@ IndexCatalog::Lookup& IndexCatalog::lookup(const std::string& name) {
     Lookup& lookup = slot->second;
     if (!is_new) return lookup;
     lookup.rule = facts_.rule(name);
-    lookup.unanswered = 1;  // Held until all questions are out, as some are answered at once.
     for (const std::string& url : layout_.find_links) ask(name, lookup, url, SourceKind::general, true);
     for (const Layout::Index& index : layout_.indexes) ask_index(name, lookup, index);
     VendorSource* vendor = vendor_source(lookup.rule);
@@ -92,13 +89,13 @@ IndexCatalog::Lookup& IndexCatalog::lookup(const std::string& name) {
         if (vendor != nullptr) lookup.from_vendor = vendor->recall(name);
         lookup.from_vendor.push_back({&lookup.recalled, SourceKind::known_files, {}, false});
     } else if (vendor != nullptr) {
-        ++lookup.unanswered;
         vendor->find(name, [this, name, &lookup](Sources sources) {
             lookup.from_vendor = std::move(sources);
-            answered(name, lookup);
+            gather(name, lookup);
         });
+        return lookup;
     }
-    answered(name, lookup);
+    gather(name, lookup);
     return lookup;
 }
 
@@ -113,8 +110,11 @@ void IndexCatalog::ask_channels(const std::string& name, Lookup& lookup) {
     }
 }
 
-void IndexCatalog::answered(const std::string& name, Lookup& lookup) {
-    if (--lookup.unanswered > 0) return;
+/// Settles the lookup, now or once its pages are in.
+void IndexCatalog::gather(const std::string& name, Lookup& lookup) {
+    for (const Question& question : lookup.questions) {
+        if (!question.page->ready()) return question.page->then([this, name, &lookup] { gather(name, lookup); });
+    }
     for (Question& question : lookup.questions) {
         if (question.page->error() && !question.only_for_builds) return lookup.settle(question.page->error());
     }
@@ -127,9 +127,8 @@ void IndexCatalog::answered(const std::string& name, Lookup& lookup) {
     append(lookup.sources, lookup.from_vendor);
     if (!lookup.sources.empty() || !lookup.rule.index.empty() || std::exchange(lookup.last_resort, true))
         return lookup.settle();
-    lookup.unanswered = 1;
     ask_channels(name, lookup);
-    return answered(name, lookup);
+    return gather(name, lookup);
 }
 
 const Sources& IndexCatalog::sources(const std::string& name) {

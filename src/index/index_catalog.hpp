@@ -73,7 +73,6 @@ private:
         Sources from_vendor;
         Listing recalled;
         Sources sources;
-        size_t unanswered = 0;
         bool last_resort = false;
     };
 
@@ -85,7 +84,7 @@ private:
     bool lists(const std::string& url, bool is_flat, const std::string& package);
     void note_failure(const Page& page, const std::string& name);
     VendorSource* vendor_source(const PackageRule& rule);
-    void answered(const std::string& name, Lookup& lookup);
+    void gather(const std::string& name, Lookup& lookup);
 
     bool from_data_;
     std::optional<uint64_t>& read_budget_;

@@ -32,6 +32,7 @@ class Page : public Pending {
 public:
     /// Null if the page has no file of the project.
     const Listing* listing(const std::string& project);
+    [[nodiscard]] const std::string& url() const { return url_; }
     [[nodiscard]] bool exists() const { return exists_; }
     /// It is absent only by the word of a 403.
     [[nodiscard]] bool is_forbidden() const;

@@ -55,7 +55,7 @@ void VendorSource::find(const std::string& name, const std::function<void(Source
         if (all.error()) {
             then(recall(name));
         } else if (const Listing* listing = all.listing(name)) {
-            then({{listing, SourceKind::vendor_index, fmt::format("{}/{}/", index_.url, name), true}});
+            then({{listing, SourceKind::vendor_index, all.url(), true}});
         } else {
             fan_out(name, then);
         }
@@ -63,23 +63,20 @@ void VendorSource::find(const std::string& name, const std::function<void(Source
 }
 
 void VendorSource::fan_out(const std::string& name, const std::function<void(Sources)>& then) {
-    fanned_out_.push_back(name);
-    const auto left = std::make_shared<size_t>(channels_.size() + 1);
-    const auto arrived = [this, left, name, then] {
-        if (--*left > 0) return;
-        Sources sources;
-        for (const std::string& channel : channels_) {
-            Page& own = page(channel_url(index_.url, channel), name);
-            if (own.error()) return then(recall(name));
-            if (const Listing* listing = own.listing(name)) {
-                sources.push_back({listing, SourceKind::vendor_index,
-                                   fmt::format("{}/{}/", channel_url(index_.url, channel), name), true});
-            }
-        }
-        return then(std::move(sources));
-    };
-    for (const std::string& channel : channels_) page(channel_url(index_.url, channel), name).then(arrived);
-    arrived();
+    const auto [slot, is_new] = channel_pages_.try_emplace(name);
+    std::vector<Page*>& pages = slot->second;
+    if (is_new) {
+        for (const std::string& channel : channels_) pages.push_back(&page(channel_url(index_.url, channel), name));
+    }
+    const auto late = std::ranges::find(pages, false, &Page::ready);
+    if (late != pages.end()) return (*late)->then([this, name, then] { fan_out(name, then); });
+    Sources sources;
+    for (Page* own : pages) {
+        if (own->error()) return then(recall(name));
+        if (const Listing* listing = own->listing(name))
+            sources.push_back({listing, SourceKind::vendor_index, own->url(), true});
+    }
+    return then(std::move(sources));
 }
 
 void VendorSource::report_trouble(const std::string& name, const Page& page, const Sources& sources) {
@@ -122,10 +119,8 @@ void VendorSource::report_forbidden(const std::string& name, bool has_any) {
 void VendorSource::report(const std::string& name, const Sources& sources) {
     std::vector<const Page*> asked;
     if (!index_.is_pattern()) asked.push_back(&page(index_.url, name));
-    const bool by_channel = has(fanned_out_, name);
-    if (by_channel) {
-        for (const std::string& channel : channels_) asked.push_back(&page(channel_url(index_.url, channel), name));
-    }
+    const bool by_channel = channel_pages_.contains(name);
+    if (by_channel) append(asked, channel_pages_[name]);
     for (const Page* one : asked) {
         if (!one->trouble().empty() || one->error()) report_trouble(name, *one, sources);
         if (one->error()) return;

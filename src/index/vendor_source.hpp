@@ -30,8 +30,8 @@ private:
     const PackageFacts& facts_;
     Pages& pages_;
     Notices& notices_;
-    /// The packages that were asked for channel by channel.
-    Strings fanned_out_;
+    /// By package, for those that were asked for channel by channel.
+    std::map<std::string, std::vector<Page*>> channel_pages_;
     bool warned_of_stale_ = false;
     bool warned_ = false;
     std::map<std::string, Listing> known_files_;
