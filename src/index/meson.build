@@ -3,7 +3,6 @@ sources += files(
   'cutoff.cpp',
   'dated_catalog.cpp',
   'downloader.cpp',
-  'empty_page.cpp',
   'file_check.cpp',
   'html_page.cpp',
   'index_catalog.cpp',

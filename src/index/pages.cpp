@@ -4,7 +4,6 @@
 
 #include "base/digest.hpp"
 #include "base/url.hpp"
-#include "index/empty_page.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
 #include "packaging/filename.hpp"

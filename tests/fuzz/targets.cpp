@@ -22,7 +22,6 @@
 #include "identify/python_loading.hpp"
 #include "index/archive_metadata.hpp"
 #include "index/cutoff.hpp"
-#include "index/empty_page.hpp"
 #include "index/page_parser.hpp"
 #include "init/project_tables.hpp"
 #include "installers/installer_line.hpp"
