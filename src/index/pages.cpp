@@ -160,7 +160,7 @@ Page& Pages::get(const PageRequest& request) {
     if (cached && (http_.options().offline || is_fresh)) {
         page.settle();
     } else {
-        fetch(request, page, cached);
+        fetch(request, page);
     }
     return page;
 }
@@ -186,12 +186,11 @@ void Pages::read_local(const PageRequest& request, Page& page) {
     }
 }
 
-void Pages::fetch(const PageRequest& request, Page& page, bool cached) {
+void Pages::fetch(const PageRequest& request, Page& page) {
     Strings headers = {accept_index_pages};
     if (refresh_) headers.emplace_back("Cache-Control: max-age=0");
-    if (cached && !page.etag_.empty()) headers.push_back("If-None-Match: " + page.etag_);
-    if (cached && page.etag_.empty() && !page.modified_.empty())
-        headers.push_back("If-Modified-Since: " + page.modified_);
+    if (!page.etag_.empty()) headers.push_back("If-None-Match: " + page.etag_);
+    if (page.etag_.empty() && !page.modified_.empty()) headers.push_back("If-Modified-Since: " + page.modified_);
     const std::string mark = unreachable_key(request.url);
     const auto marked_at = request.impatient ? parse_number(cache_.get(mark).value_or("")) : std::nullopt;
     const bool hurry =

@@ -83,7 +83,7 @@ private:
     struct Parsed;
 
     static void read_local(const PageRequest& request, Page& page);
-    void fetch(const PageRequest& request, Page& page, bool cached);
+    void fetch(const PageRequest& request, Page& page);
     void answer(const PageRequest& request, const HttpResponse& response, Parsed parsed, Page& page);
     void receive(const PageRequest& request, const HttpResponse& response, Parsed parsed, Page& page);
 

@@ -11,13 +11,6 @@ namespace {
 constexpr int64_t seconds_to_trust_presence = int64_t{24} * 3600;
 constexpr int64_t seconds_to_trust_absence = 600;
 
-PageRequest request_for_page(const std::string& url, const std::string& name, const PublisherPage& page) {
-    return {.url = url,
-            .project = page.source.kind() == PageKind::index ? name : "",
-            .forbidden_means_absent = true,
-            .impatient = true};
-}
-
 /// Whether the answer to a request for a file's first bytes shows a zip archive. A server may ignore the range.
 bool shows_wheel(const HttpResponse& response, const std::string& url) {
     if (response.is(403) || response.is(404) || response.is(410)) return false;
@@ -70,10 +63,15 @@ PublisherFiles::Probe& PublisherFiles::probe(const std::string& url) {
     return found;
 }
 
+Page& PublisherFiles::fetch(const std::string& name, const PublisherPage& page) {
+    const std::string project = page.source.kind() == PageKind::index ? name : "";
+    return pages_.get(
+        {.url = address(name, page), .project = project, .forbidden_means_absent = true, .impatient = true});
+}
+
 Pending& PublisherFiles::start(const std::string& name, const PublisherPage& page) {
-    const std::string url = address(name, page);
-    if (page.source.kind() == PageKind::file) return probe(url);
-    return pages_.get(request_for_page(url, name, page));
+    if (page.source.kind() == PageKind::file) return probe(address(name, page));
+    return fetch(name, page);
 }
 
 void PublisherFiles::report_failure(const std::string& name, const PublisherPage& page, const Error& error) {
@@ -82,10 +80,8 @@ void PublisherFiles::report_failure(const std::string& name, const PublisherPage
                   fmt::format("the source {} could not be asked for a wheel of {}: {}. Name a mirror with --mirror, or "
                               "pass --no-vendor-sources",
                               page.source.name(), name, error.what()));
-    const std::string url = address(name, page);
-    const bool is_out_of_reach = page.source.kind() == PageKind::file
-                                     ? probe(url).is_unreachable
-                                     : pages_.get(request_for_page(url, name, page)).is_unreachable();
+    const bool is_out_of_reach = page.source.kind() == PageKind::file ? probe(address(name, page)).is_unreachable
+                                                                      : fetch(name, page).is_unreachable();
     if (is_out_of_reach || http_.options().offline) return;
     notices_.note(codes::index_failing,
                   fmt::format("the source {} is slow or failing, and the choice of {} may owe to that",
@@ -105,7 +101,7 @@ std::vector<Link> PublisherFiles::links_on(const std::string& name, const Publis
     const std::string url = address(name, page);
     if (page.source.kind() == PageKind::file)
         return probe(url).exists ? std::vector{RawLink{url}.link()} : std::vector<Link>();
-    Page& fetched = pages_.get(request_for_page(url, name, page));
+    Page& fetched = fetch(name, page);
     if (!fetched.trouble().empty() && !notices_.contains(codes::stale_page))
         notices_.warn(codes::stale_page,
                       fmt::format("{} is taken from the cache, and may be out of date: {}", url, fetched.trouble()));

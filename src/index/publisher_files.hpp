@@ -26,6 +26,7 @@ private:
     };
 
     Pending& start(const std::string& name, const PublisherPage& page);
+    Page& fetch(const std::string& name, const PublisherPage& page);
     Probe& probe(const std::string& url);
     std::vector<Link> links_on(const std::string& name, const PublisherPage& page);
     [[nodiscard]] std::string address(const std::string& name, const PublisherPage& page) const;
