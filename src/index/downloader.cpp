@@ -45,7 +45,7 @@ public:
     [[nodiscard]] uint64_t size() const { return size_; }
 
     void append(std::string_view bytes) {
-        if (!file_.write(bytes)) throw write_failure();
+        if (!file_.write(bytes)) throw cannot_write(path_);
         check_.update(bytes);
         size_ += bytes.size();
     }
@@ -54,24 +54,20 @@ public:
     DownloadedFile finish() {
         const uint64_t size = std::exchange(size_, 0);
         // NFS tells of a full quota only when a descriptor is closed. The lock stays with the other.
-        if (::close(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)) != 0) throw write_failure();
+        if (::close(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)) != 0) throw cannot_write(path_);
         FileSource written(part_);
         std::string sha256 = check_.finish(written);
-        if (::rename(part_.c_str(), path_.c_str()) != 0) throw write_failure();
+        if (::rename(part_.c_str(), path_.c_str()) != 0) throw cannot_write(path_);
         part_.clear();
         return {path_, std::move(sha256), size};
     }
 
 private:
-    [[nodiscard]] Error write_failure() const {
-        return environment_error(fmt::format("cannot write {}: {}", path_, system_error()));
-    }
-
     /// False if another process holds it, or has just given it its name. Some file systems have no locks.
     bool take_part() {
         file_.reset(::open(part_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0666));
         if (!file_.is_open() && !is_private_ && exists(part_)) return false;
-        if (!file_.is_open()) throw write_failure();
+        if (!file_.is_open()) throw cannot_write(path_);
         if (::flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return false;
         struct stat held{};
         struct stat named{};

@@ -159,8 +159,7 @@ std::optional<Stack> Layout::stack_of(const std::string& url) const {
 }
 
 const VendorIndex* Layout::vendor_index(std::string_view name) const {
-    const auto found = std::ranges::find(vendor_indexes, name, &VendorIndex::name);
-    return found == vendor_indexes.end() ? nullptr : &*found;
+    return find_by(vendor_indexes, name, &VendorIndex::name);
 }
 
 std::string as_url(const std::string& location) {

@@ -175,16 +175,15 @@ std::unique_ptr<FileSource> WheelReader::download(const Link& link, uint64_t lim
     const TemporaryDirectory drafts(downloads_);
     const std::string draft = drafts.path() + "/draft";
     const std::string path = fmt::format("{}/{}", downloads_, link.filename);
-    const auto failure = [&] { return environment_error(fmt::format("cannot write {}: {}", path, system_error())); };
     const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
-    if (!file.is_open()) throw failure();
+    if (!file.is_open()) throw cannot_write(path);
     const auto write = [&](std::string_view piece) {
-        if (!file.write(piece)) throw failure();
+        if (!file.write(piece)) throw cannot_write(path);
     };
     if (!fetch_up_to(http_, link, limit, write)) return nullptr;
     FileSource written(draft);
     checked_sha256(link, written);
-    if (std::rename(draft.c_str(), path.c_str()) != 0) throw failure();
+    if (std::rename(draft.c_str(), path.c_str()) != 0) throw cannot_write(path);
     // Two indexes can have different files of one name.
     std::erase_if(downloaded_, [&](const auto& entry) { return entry.second == path; });
     return std::make_unique<FileSource>(downloaded_[link.url] = path);
