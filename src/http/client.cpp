@@ -64,58 +64,32 @@ int retries_for(CURLcode result, const HttpResponse& response, int configured) {
     }
 }
 
-}  // namespace
-
-/// Decompresses a response's body and hands it to the request's `parse`, on another thread where that is wanted.
-class BodyReading {
-public:
-    BodyReading(const HttpRequest& request, HttpResponse response)
-        : request_(request), response_(std::move(response)) {}
-
-    /// Whether it would keep other responses waiting for long.
-    [[nodiscard]] bool is_long() const {
-        // About a millisecond of work. A page shrinks to a sixth.
-        const size_t least_bytes = response_.header("content-encoding").empty() ? 200'000 : 32'000;
-        return request_.parse && response_.body.size() >= least_bytes;
-    }
-
-    /// Goes on in the background, and calls `wake` from there at the end.
-    void start(std::function<void()> wake) {
-        work_ = std::make_unique<BackgroundWork<void>>([this] { read(); }, std::move(wake));
-    }
-
-    [[nodiscard]] bool is_running() const { return has_started() && work_->is_running(); }
-    [[nodiscard]] bool has_started() const { return work_ != nullptr; }
-
-    /// Does now what is left to do. Rethrows what `parse` threw.
-    HttpResponse finish() {
-        has_started() ? work_->finish() : read();
-        return std::move(response_);
-    }
-
-private:
-    void read() {
-        if (!response_.is(200)) return;
-        const std::string encoding = lower(response_.header("content-encoding"));
-        try {
-            if (request_.compressed && is_one_of(encoding, {"gzip", "x-gzip"})) {
-                response_.body = gunzip(response_.body, request_.limit);
-            } else if (request_.compressed && is_one_of(encoding, {"br", "compress", "deflate", "zstd"})) {
-                // Any other word is a mistake such as `UTF-8`, and pip reads the body as it is.
-                throw bad_input(fmt::format("it is encoded as {}, which was not asked for", quote(encoding)));
-            }
-        } catch (const Error& error) {
-            response_.failure = error.what();
-            return;
+/// Decompresses a response's body and hands it to the request's `parse`. It may run on any thread.
+void digest_body(const HttpRequest& request, HttpResponse& response) {
+    if (!response.is(200)) return;
+    const std::string encoding = lower(response.header("content-encoding"));
+    try {
+        if (request.compressed && is_one_of(encoding, {"gzip", "x-gzip"})) {
+            response.body = gunzip(response.body, request.limit);
+        } else if (request.compressed && is_one_of(encoding, {"br", "compress", "deflate", "zstd"})) {
+            // Any other word is a mistake such as `UTF-8`, and pip reads the body as it is.
+            throw bad_input(fmt::format("it is encoded as {}, which was not asked for", quote(encoding)));
         }
-        if (request_.parse) request_.parse(response_);
+    } catch (const Error& error) {
+        response.failure = error.what();
+        return;
     }
+    if (request.parse) request.parse(response);
+}
 
-    const HttpRequest& request_;
-    HttpResponse response_;
-    /// Last, since destroying it waits for the thread.
-    std::unique_ptr<BackgroundWork<void>> work_;
-};
+/// Whether `digest_body` would keep other responses waiting for long.
+bool is_long_to_digest(const HttpRequest& request, const HttpResponse& response) {
+    // About a millisecond of work. A page shrinks to a sixth.
+    const size_t least_bytes = response.header("content-encoding").empty() ? 200'000 : 32'000;
+    return request.parse && response.body.size() >= least_bytes;
+}
+
+}  // namespace
 
 class HttpClient::Loop {
 public:
@@ -177,7 +151,7 @@ public:
         if (!line) line.emplace("");
         if (!line->is_due()) return;
         uint64_t received = received_;
-        for (const Job& job : active_) received += job.transfer ? job.transfer->received() : 0;
+        for (const Job& job : active_) received += job.transfer->received();
         const Views parts = words(url_path(active_.front().request.url), "/");
         line->update_if_alone(fmt::format("reading {}", parts.empty() ? "the index" : parts.back()), received);
     }
@@ -193,7 +167,9 @@ private:
         HttpRequest request;
         std::function<void(HttpResponse)> then;
         std::optional<Transfer> transfer;
-        std::unique_ptr<BodyReading> reading;
+        HttpResponse response;
+        /// After the request and the response, since destroying it waits for the thread that has them.
+        std::optional<BackgroundWork<void>> reading;
         Clock::time_point due;
         Server* server = nullptr;
         std::string login;
@@ -268,18 +244,16 @@ private:
         const CURLMsg* message = curl().multi_info_read(multi_, &left);
         if (message == nullptr) return false;
         const CURLcode result = message->data.result;
-        const auto job = std::ranges::find(active_, message->easy_handle, [](const Job& active) {
-            return active.transfer ? active.transfer->handle() : nullptr;
-        });
-        Transfer* transfer = job->transfer ? &*job->transfer : nullptr;
-        if (transfer == nullptr) return true;
+        const auto job = std::ranges::find(active_, message->easy_handle,
+                                           [](const Job& active) { return active.transfer->handle(); });
+        Transfer& transfer = *job->transfer;
         Server& server = *job->server;
-        server.connected = server.connected || transfer->has_connected();
-        received_ += transfer->received();
-        HttpResponse response = transfer->finish(result);
+        server.connected = server.connected || transfer.has_connected();
+        received_ += transfer.received();
+        HttpResponse response = transfer.finish(result);
         response.unreachable = !server.connected;
-        job->request.resume_at += transfer->fed();
-        if (transfer->fed() >= least_headway && !response.timed_out) job->failures = 0;
+        job->request.resume_at += transfer.fed();
+        if (transfer.fed() >= least_headway && !response.timed_out) job->failures = 0;
         if (result == CURLE_OK && (redirect(job, response) || ask_again(job, response))) return true;
         if (!retry(job, result, response)) read_body(job, std::move(response));
         return true;
@@ -287,12 +261,10 @@ private:
 
     void read_body(Jobs::iterator job, HttpResponse response) {
         job->transfer.reset();
-        job->reading = std::make_unique<BodyReading>(job->request, std::move(response));
-        if (job->reading->is_long()) {
+        job->response = std::move(response);
+        if (is_long_to_digest(job->request, job->response)) {
             // What was asked for first is needed first.
-            const auto goes_later = [&](const Job& other) {
-                return !other.reading->has_started() && other.number > job->number;
-            };
+            const auto goes_later = [&](const Job& other) { return !other.reading && other.number > job->number; };
             arrived_.splice(std::ranges::find_if(arrived_, goes_later), active_, job);
         } else {
             deliver_reading(active_, job);
@@ -303,18 +275,20 @@ private:
         // Taken out first, so that it is gone if parsing throws.
         Jobs own;
         own.splice(own.end(), jobs, job);
-        deliver(own, job, job->reading->finish());
+        job->reading ? job->reading->finish() : digest_body(job->request, job->response);
+        deliver(own, job, std::move(job->response));
     }
 
     /// Keeps the readers busy, and delivers one response that has been read.
     bool finish_reading() {
         size_t running = 0;
-        for (const Job& job : arrived_) {
-            if (!job.reading->has_started() && running < most_readers) job.reading->start([this] { wake(); });
-            running += job.reading->is_running() ? 1 : 0;
+        for (Job& job : arrived_) {
+            if (!job.reading && running < most_readers)
+                job.reading.emplace([&job] { digest_body(job.request, job.response); }, [this] { wake(); });
+            running += job.reading && job.reading->is_running() ? 1 : 0;
         }
-        const auto job = std::ranges::find_if(
-            arrived_, [](const Job& one) { return one.reading->has_started() && !one.reading->is_running(); });
+        const auto job =
+            std::ranges::find_if(arrived_, [](const Job& one) { return one.reading && !one.reading->is_running(); });
         if (job == arrived_.end()) return false;
         deliver_reading(arrived_, job);
         return true;
@@ -327,7 +301,7 @@ private:
         std::set<Server*> silent;
         for (Job& job : active_) {
             Server& server = *job.server;
-            server.connected = server.connected || (job.transfer && job.transfer->has_connected());
+            server.connected = server.connected || job.transfer->has_connected();
             if (!server.connected && silent.insert(&server).second) server.waited += turn;
         }
     }
@@ -345,6 +319,7 @@ private:
     HttpClient& client_;
     CURLM* multi_ = nullptr;
     Jobs waiting_;
+    /// Each of these has its transfer.
     Jobs active_;
     /// Those whose large bodies are being read, and then those that wait for a reader.
     Jobs arrived_;

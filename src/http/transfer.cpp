@@ -86,7 +86,7 @@ Transfer::Transfer(CURLM* multi, const HttpRequest& request, const NetworkOption
     set(CURLOPT_QUICK_EXIT, 1L);
 #endif
     if (request.compressed) set(CURLOPT_ACCEPT_ENCODING, "gzip");
-    set(CURLOPT_HTTP_CONTENT_DECODING, 0L);  // `BodyReading` does that, away from this thread.
+    set(CURLOPT_HTTP_CONTENT_DECODING, 0L);  // `digest_body` does that, away from this thread.
     if (!request.range.empty()) set(CURLOPT_RANGE, request.range.c_str());
     if (request.resume_at > 0) set(CURLOPT_RANGE, fmt::format("{}-", request.resume_at).c_str());
     for (const std::string& header : request.headers) headers_ = curl().slist_append(headers_, header.c_str());
