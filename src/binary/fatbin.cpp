@@ -1,7 +1,6 @@
 // NVIDIA does not publish this layout. It was observed with nvcc 11 to 13, and agrees with cuobjdump.
-#include "binary/fatbin.hpp"
-
 #include "base/bytes.hpp"
+#include "binary/code_search.hpp"
 #include "binary/inflate.hpp"
 
 namespace wg {

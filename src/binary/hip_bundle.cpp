@@ -1,6 +1,6 @@
 // The layouts are those of clang's ClangOffloadBundler.rst.
 #include "base/bytes.hpp"
-#include "binary/fatbin.hpp"
+#include "binary/code_search.hpp"
 #include "binary/inflate.hpp"
 
 namespace wg {
