@@ -1,7 +1,6 @@
 sources += files(
   'cluster.cpp',
   'detection.cpp',
-  'environment_nodes.cpp',
   'login_node.cpp',
   'processor.cpp',
   'system_libraries.cpp',
