@@ -4,7 +4,6 @@
 
 #include "base/url.hpp"
 #include "packaging/filename.hpp"
-#include "survey/release_review.hpp"
 
 namespace wg {
 namespace {

@@ -24,4 +24,9 @@ FactReview review_facts(const Facts& facts, Catalog& catalog, std::vector<Requir
                         const std::function<std::optional<Build>(const Link&)>& look_inside,
                         const ReadWhole& read_whole);
 
+/// Reads one Linux wheel of each wanted release that has no row in `builds`, and proposes the rows. Neighbours that
+/// agree share theirs, and the releases between them are inferred to agree too.
+void review_releases(const Facts& facts, Catalog& catalog, const Requirement& wanted, const ReadWhole& read_whole,
+                     FactReview& review);
+
 }  // namespace wg

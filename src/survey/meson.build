@@ -3,5 +3,4 @@ sources += files(
   'fact_review.cpp',
   'release_review.cpp',
   'symbol_rows.cpp',
-  'wheel_rows.cpp',
 )
