@@ -302,20 +302,17 @@ void remove_exported(ByteSource& file, Strings& symbols) {
     if (symbols.empty()) return;
     ElfFile elf(file);
     const auto hashes = std::ranges::find(elf.sections(), uint64_t{SHT_GNU_HASH}, &ElfSection::type);
+    std::vector<bool> found(symbols.size());
     if (hashes != elf.sections().end()) {
         GnuHashTable table(file, elf, *hashes);
-        Strings rest;
-        std::ranges::copy_if(symbols, std::back_inserter(rest),
-                             [&](const std::string& name) { return !table.defines(name); });
-        symbols = std::move(rest);
-        return;
+        for (size_t i = 0; i < symbols.size(); ++i) found[i] = table.defines(symbols[i]);
+    } else {
+        each_dynamic_name(file, [&](const DynamicName& symbol) {
+            const auto at = std::ranges::lower_bound(symbols, symbol.name, std::less());
+            if (symbol.is_defined && at != symbols.end() && *at == symbol.name)
+                found[static_cast<size_t>(at - symbols.begin())] = true;
+        });
     }
-    std::vector<bool> found(symbols.size());
-    each_dynamic_name(file, [&](const DynamicName& symbol) {
-        const auto at = std::ranges::lower_bound(symbols, symbol.name, std::less());
-        if (symbol.is_defined && at != symbols.end() && *at == symbol.name)
-            found[static_cast<size_t>(at - symbols.begin())] = true;
-    });
     Strings rest;
     for (size_t i = 0; i < symbols.size(); ++i) {
         if (!found[i]) rest.push_back(std::move(symbols[i]));
