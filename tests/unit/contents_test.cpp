@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "base/bytes.hpp"
+#include "binary/tar.hpp"
 #include "gpu/gpu_libraries.hpp"
 
 namespace wg {
@@ -17,6 +18,13 @@ Library library_with(std::string path, std::string_view code, std::string_view n
         elf.code.add(to_strings(words(after(trim(mix), " "))), count);
     }
     return {std::move(path), 0, std::move(elf)};
+}
+
+std::string tar_entry(char kind, const std::string& name, const std::string& body) {
+    std::string header(512, '\0');
+    header.replace(0, name.size(), name).replace(124, 11, fmt::format("{:011o}", body.size()));
+    header[156] = kind;
+    return header + body + std::string((512 - body.size() % 512) % 512, '\0');
 }
 
 /// As it comes back from the cache.
@@ -173,6 +181,23 @@ TEST_CASE("contents in the first release's layout still load") {
     CHECK(contents.code().containers == 6);
     CHECK(contents.code().sass == std::map<std::string, uint32_t>{{"sm_80", 6}, {"sm_90", 1}});
     CHECK(contents.build()->kernels.ptx == Strings{"sm_90"});
+}
+
+TEST_CASE("a tar archive gives its wanted files by their long names, unless it is cut short or they are too large") {
+    using Files = std::map<std::string, std::string>;
+    const auto read = [](std::string bytes, uint64_t limit) {
+        MemorySource source(std::move(bytes));
+        return read_tar_files(source, [](std::string_view name) { return name != "other"; }, limit);
+    };
+    const std::string large(600'000, 'x');
+    const std::string tar = tar_entry('L', "link", "gnu") + tar_entry('0', "cut", "1") +
+                            tar_entry('0', "other", large) + tar_entry('x', "pax", "12 path=pax\n") +
+                            tar_entry('0', "cut", large) + tar_entry('5', "folder", "") + tar_entry('0', "plain", "");
+    const Files files = {{"gnu", "1"}, {"pax", large}, {"plain", ""}};
+    CHECK((read(tar, 1 << 20) == files));
+    CHECK((read(tar + std::string(1024, '\0') + "rest", 1 << 20) == files));
+    CHECK_THROWS_AS(read(tar, large.size()), Error);
+    for (const size_t size : {100U, 513U, 300'000U}) CHECK_THROWS_AS(read(tar.substr(0, size), 1 << 20), Error);
 }
 
 }  // namespace wg
