@@ -8,8 +8,10 @@ project('wheelguard', 'cpp',
 cpp = meson.get_compiler('cpp')
 fs = import('fs')
 python = import('python').find_installation(get_option('wheel') ? '' : 'python3')
+# The library is position-independent, and gcc would then inline none of its functions, in case another replaces one.
 add_project_arguments(cpp.get_supported_arguments('-Wshadow=local', '-Wno-missing-field-initializers',
-                                                  '-ffunction-sections', '-fdata-sections'),
+                                                  '-ffunction-sections', '-fdata-sections',
+                                                  '-fno-semantic-interposition'),
                       language: 'cpp')
 
 default_index = get_option('default_index')
