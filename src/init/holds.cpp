@@ -179,7 +179,15 @@ bool is_optional_on(const Fleet& fleet, const Machine& machine, const std::strin
 PartList parts_for_lead(const Fleet& fleet, const Machine& machine) {
     const std::string& lead = machine.resolution.lead;
     if (!is_optional_on(fleet, machine, lead)) return {};
-    for (const Part& part : fleet.manifest.offer.parts) {
+    // A part that is named `cpu` is the first for a machine that takes the CPU build, and the last for any other.
+    const Runtime runtime = Stack::find_in(machine.resolution.backend).value_or(Stack()).runtime;
+    PartList parts = fleet.manifest.offer.parts;
+    std::ranges::stable_sort(parts, {}, [&](const Part& part) {
+        const std::optional<Stack> named = Stack::parse(part.name);
+        if (!named) return 1;
+        return named->runtime == runtime ? 0 : 2;
+    });
+    for (const Part& part : parts) {
         const bool is_build = std::ranges::count(fleet.build_parts, part, &BuildPart::part) > 0;
         if (!is_build && !has(machine.left_out, part) && install_brings(fleet, machine, {part}, lead)) return {part};
     }

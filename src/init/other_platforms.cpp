@@ -118,6 +118,19 @@ bool holds_in_any(const std::optional<Marker>& marker, const std::vector<MarkerE
            std::ranges::any_of(environments, [&](const MarkerEnvironment& one) { return marker->evaluate(one); });
 }
 
+bool can_hold_together(const std::optional<Marker>& one, const std::optional<Marker>& other) {
+    const std::string both = (one ? one->text() : "") + (other ? other->text() : "");
+    constexpr std::string_view asking = "extra == \"";
+    Strings extras;
+    for (std::string_view rest = after(both, asking); !rest.empty(); rest = after(rest, asking))
+        extras.emplace_back(before(rest, "\""));
+    for (MarkerEnvironment& environment : conceivable_environments()) {
+        environment.sets["extra"] = extras;
+        if ((!one || one->evaluate(environment)) && (!other || other->evaluate(environment))) return true;
+    }
+    return false;
+}
+
 const NamedIndex* implied_channel(const Fleet& fleet, const std::string& package) {
     const Manifest& manifest = fleet.manifest;
     if (manifest.tool == Tool::pdm || !has(fleet.facts.packages.families(), package) ||

@@ -158,6 +158,8 @@ struct Draft {
     std::vector<RecordedTarget> recorded;
     Value plain;
     Manifest manifest;
+    /// They are gone from `plain`, as far as they are about builds.
+    PoetryClashes clashes;
 
     explicit Draft(IndexClient& client) {
         if (path.empty())
@@ -173,17 +175,37 @@ struct Draft {
         written = at_place(path, [&] { return parse_toml(text); });
         recorded = recorded_targets(written, path, client.setup.facts);
         plain = at_place(path, [&] { return without_steering(written, tool, recorded); });
-        RealFiles files(client);
-        files.drafts = client.files.drafts;
-        files.drafts[real_path(path)] = at_place(path, [&] { return pyproject_text(text, plain); });
-        manifest = load_project(path, files, client.setup.variables, tool);
-        require_readable(manifest);
-
-        mark_channels(client, manifest.installer.rules);
+        manifest = read_as(client, plain);
+        clashes = poetry_clashes(manifest, client.setup.facts.packages);
+        if (!clashes.empty()) {
+            plain = without_clashes(plain, clashes, manifest.installer.rules);
+            manifest = read_as(client, plain);
+        }
         for (const auto& [name, folder] : manifest.workspace) {
             if (name != manifest.name)
                 manifest.dependencies.push_back({.requirement = {.name = name, .url = file_url(folder)}, .text = name});
         }
+    }
+
+    /// The manifest that the project would have with these tables.
+    [[nodiscard]] Manifest read_as(IndexClient& client, const Value& tables) const {
+        RealFiles files(client);
+        files.drafts = client.files.drafts;
+        files.drafts[real_path(path)] = at_place(path, [&] { return pyproject_text(text, tables); });
+        Manifest result = load_project(path, files, client.setup.variables, as_written.tool);
+        require_readable(result);
+        mark_channels(client, result.installer.rules);
+        return result;
+    }
+
+    /// `init` chooses among builds, and not among the releases that the project names.
+    void require_lockable(IndexClient& client, const std::string& new_text) const {
+        const PoetryClashes left = poetry_clashes(read_as(client, parse_toml(new_text)), client.setup.facts.packages);
+        if (left.empty()) return;
+        throw bad_input(fmt::format("Poetry locks all groups and extras together, and they contradict each other on {}",
+                                    left.begin()->first),
+                        "Give it the same release and source in each, and run this again.")
+            .at(path);
     }
 
     /// All that may be missing where the builds `are_right` is what a source build needs.
@@ -226,7 +248,7 @@ std::optional<Steering> choose_or_keep_builds(IndexClient& client, TargetFinder&
     std::vector<Machine> as_written = fleet.machines;
     std::optional<Steering> standing;
     // A project with a record is planned anew, since its pins must follow its dependencies.
-    if (draft.recorded.empty() && !settings.flag("upgrade") &&
+    if (draft.recorded.empty() && draft.clashes.empty() && !settings.flag("upgrade") &&
         is_one_of(lower(settings.text("accelerator")), {"", "auto"}))
         standing = standing_of(client, finder, draft.as_written, as_written);
     if (!standing || !std::ranges::all_of(as_written, &PartList::empty, &Machine::left_out)) {
@@ -272,6 +294,10 @@ ProjectSetup plan_setup(IndexClient& client, TargetFinder& finder) {
     give_catalogs(client, inquiry, whole, machines);
     Fleet fleet{manifest,        build_parts(manifest, draft.recorded), client.setup.facts, *machines.front().catalog,
                 inquiry.request, settings.flag("match-toolkit"),        machines,           demand};
+    // No marker can name a group, so in Poetry only an extra chooses a build.
+    std::erase_if(fleet.build_parts, [&](const BuildPart& build) {
+        return manifest.tool == Tool::poetry && build.part.kind == Part::Kind::group;
+    });
     for (const Value& row : draft.plain["tool"]["uv"]["dependency-metadata"].items())
         fleet.described.push_back(normalize_name(row["name"].text()));
     fleet.has_default_build = std::ranges::any_of(draft.recorded, [&](const RecordedTarget& target) {
@@ -292,6 +318,8 @@ ProjectSetup plan_setup(IndexClient& client, TargetFinder& finder) {
     Steering steering = kept ? *kept : steer(fleet);
     add_source_builds(client, fleet, steering);
     result.changes = draft.changes(fleet, steering, kept.has_value());
+    if (!draft.clashes.empty())
+        draft.require_lockable(client, result.changes.empty() ? draft.text : result.changes.back().new_text);
     for (size_t i = 0; i < fleet.machines.size(); ++i)
         result.commands.push_back(install_command(result.tool, steering, i));
     result.notices.add(steering.notices);

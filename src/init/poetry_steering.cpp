@@ -35,6 +35,34 @@ std::string entry_requirement(const std::string& package, const Value& entry) {
     return package + (!version.empty() && is_digit(version.front()) ? "==" : "") + version;
 }
 
+/// The keys of each entry, or list of entries, in all of Poetry's tables of dependencies, with its group.
+std::vector<std::pair<Strings, std::string>> poetry_entries(const Pyproject& project) {
+    Strings groups = {"", "dev"};
+    for (const auto& member : project.at({"tool", "poetry", "group"}).members())
+        add_once(groups, normalize_name(member.first));
+    std::vector<std::pair<Strings, std::string>> all;
+    for (const std::string& group : groups) {
+        const Strings table = poetry_table(project, group);
+        for (const auto& member : project.at(table).members())
+            all.emplace_back(table, group).first.push_back(member.first);
+    }
+    return all;
+}
+
+Value as_table(const Value& entry) {
+    return entry.is(Value::Kind::object) ? entry : Value::object({{"version", entry}});
+}
+
+/// The same release, in any build.
+Value entry_without_build(Value entry, bool drops_source) {
+    if (drops_source) set_value_at(entry, {"source"}, {});
+    if (const auto version = version_of_wheel_url(entry["url"].text()))
+        set_value_at(entry.set("version", version->text()), {"url"}, {});
+    const std::string version = entry["version"].text();
+    if (Stack::find_in(after(version, "+"))) entry.set("version", before(version, "+"));
+    return entry;
+}
+
 class PoetryWriter {
 public:
     PoetryWriter(Pyproject& project, const Steering& steering, const Manifest& manifest)
@@ -231,15 +259,9 @@ private:
     [[nodiscard]] std::vector<Value> own_entries(const Strings& keys) const {
         std::vector<Value> entries;
         for (Value entry : items_of(project_.at(keys))) {
-            if (!entry.is(Value::Kind::object)) entry = Value::object({{"version", entry}});
-            if (!contains(entry["markers"].text(), "extra") && !serves_other_platforms(entry)) {
-                if (is_channel(entry["source"])) set_value_at(entry, {"source"}, {});
-                if (const auto version = version_of_wheel_url(entry["url"].text()))
-                    set_value_at(entry.set("version", version->text()), {"url"}, {});
-                const std::string version = entry["version"].text();
-                if (Stack::find_in(after(version, "+"))) entry.set("version", before(version, "+"));
-            }
-            entries.push_back(std::move(entry));
+            entry = as_table(entry);
+            const bool stays = contains(entry["markers"].text(), "extra") || serves_other_platforms(entry);
+            entries.push_back(stays ? entry : entry_without_build(entry, is_channel(entry["source"])));
         }
         return entries;
     }
@@ -303,18 +325,11 @@ private:
 
 void unsteer_poetry(Pyproject& project) {
     const Value document = project.document();
-    const Value& poetry = document["tool"]["poetry"];
-    Strings groups = {"", "dev"};
-    for (const auto& member : poetry["group"].members()) add_once(groups, normalize_name(member.first));
-    for (const std::string& group : groups) {
-        for (const auto& member : value_at(document, poetry_table(project, group)).members()) {
-            const std::string package = normalize_name(member.first);
-            const auto is_ours = [&](const Value& entry) {
-                return project.was_added(entry_requirement(package, entry));
-            };
-            if (std::ranges::none_of(items_of(member.second), is_ours)) continue;
-            project.set(project.keys_of(poetry_table(project, group), package), project.at(asked_keys(group, package)));
-        }
+    for (const auto& [keys, group] : poetry_entries(project)) {
+        const std::string package = normalize_name(keys.back());
+        const auto is_ours = [&](const Value& entry) { return project.was_added(entry_requirement(package, entry)); };
+        if (std::ranges::any_of(items_of(project.at(keys)), is_ours))
+            project.set(keys, project.at(asked_keys(group, package)));
     }
     // The record has our entries too, and one may read as the project's own pin does. Our lines name no version.
     project.remove_items({"project", "dependencies"}, [&](const Value& line) {
@@ -325,6 +340,25 @@ void unsteer_poetry(Pyproject& project) {
         for (const auto& member : value_at(document, table).members())
             project.remove_added(project.keys_of(table, normalize_name(member.first)));
     }
+}
+
+Value without_clashes(const Value& pyproject, const PoetryClashes& clashes, const IndexRules& rules) {
+    Pyproject project(pyproject);
+    for (const auto& [keys, group] : poetry_entries(project)) {
+        const auto clash = clashes.find(normalize_name(keys.back()));
+        if (clash == clashes.end()) continue;
+        std::vector<Value> entries = items_of(project.at(keys));
+        for (Value& entry : entries) {
+            const std::string source = entry["source"].text() + entry["url"].text();
+            if (!has(clash->second, source) || contains(entry["markers"].text(), "extra")) continue;
+            const NamedIndex* index = rules.find(entry["source"].text());
+            // A private index that serves only by name stays.
+            entry = entry_without_build(as_table(entry),
+                                        index != nullptr && (index->is_replaceable || index->serves_unnamed()));
+        }
+        project.set(keys, one_or_list(entries));
+    }
+    return project.document();
 }
 
 void steer_poetry(Pyproject& project, const Steering& steering, const Manifest& manifest) {

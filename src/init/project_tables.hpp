@@ -63,6 +63,12 @@ void steer_poetry(Pyproject& project, const Steering& steering, const Manifest& 
 void unsteer_pdm(Pyproject& project);
 void steer_pdm(Pyproject& project, const Steering& steering, const Manifest& manifest);
 
+/// The GPU packages for which Poetry can make no lock, each with the sources and URLs that contradict each other.
+using PoetryClashes = std::map<std::string, Strings>;
+PoetryClashes poetry_clashes(const Manifest& manifest, const PackageFacts& facts);
+/// With no build in the entries that clash, but for those that an extra chooses. `rules` are marked.
+Value without_clashes(const Value& pyproject, const PoetryClashes& clashes, const IndexRules& rules);
+
 /// For a project of uv's whose builds need no steering.
 Value with_source_builds(const Value& plain, const Steering& steering);
 

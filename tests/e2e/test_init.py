@@ -100,6 +100,69 @@ def test_poetry_takes_each_machines_build(project):
         assert len(list(project.wg.home.glob(".venv/lib/*/site-packages/torch-*"))) == 1
 
 
+def poetry_groups(cpu, gpu):
+    table = "[tool.poetry.group.{}]\noptional = true\ndependencies.torch = {{ {} }}\n"
+    return table.format("cpu", cpu) + table.format("gpu", gpu)
+
+
+def poetry_extras(cpu, gpu):
+    extras = '[project.optional-dependencies]\ncpu = ["torch==2.11.0+cpu"]\ngpu = ["torch==2.11.0+cu126"]\n'
+    entries = f'{{ markers = "{cpu}", source = "cpu" }}, {{ markers = "{gpu}", source = "cu126" }}'
+    return f"{extras}[tool.poetry.dependencies]\ntorch = [{entries}]\n"
+
+
+POETRY_SOURCES = '[[tool.poetry.source]]\nname = "main"\nurl = "URL/simple"\n' + "".join(
+    f'[[tool.poetry.source]]\nname = "{name}"\nurl = "URL/whl/{name}"\npriority = "explicit"\n'
+    for name in ("cpu", "cu126")
+)
+CPU, CU126 = (f'version = "2.11.0+{name}", source = "{name}"' for name in ("cpu", "cu126"))
+RIVALS = {
+    "groups": poetry_groups(CPU, CU126),
+    "a group with the usual index": poetry_groups(CPU, 'version = "2.11.0", source = "main"'),
+    "standard groups": '[dependency-groups]\ncpu = ["torch==2.11.0+cpu"]\ngpu = ["torch==2.11.0+cu126"]\n'
+    + poetry_groups('source = "cpu"', 'source = "cu126"'),
+    "extras": poetry_extras("extra == 'cpu'", "extra == 'gpu'"),
+    "extras that are half parted": poetry_extras("extra == 'cpu' and extra != 'gpu'", "extra == 'gpu'"),
+}
+
+
+@pytest.mark.parametrize("rivals", RIVALS)
+def test_builds_that_poetry_cannot_lock_together_are_parted(project, rivals):
+    project.write([], RIVALS[rivals] + "[tool.poetry]\npackage-mode = false\n" + POETRY_SOURCES)
+    assert "Incompatible constraints" in project.wg.call("poetry", "lock").err
+    commands = project.init("p100", "runner")
+    assert commands["p100"][-1] == "gpu" and commands["runner"][-1] == "cpu"
+    for name, command in commands.items():
+        assert project.after(*command)["torch"] == BUILDS[name]
+
+
+def test_one_poetry_group_with_a_build_gets_extras_for_the_others(project):
+    group = f"[tool.poetry.group.gpu]\noptional = true\ndependencies.torch = {{ {CU126} }}\n"
+    project.write([], "[tool.poetry]\npackage-mode = false\n" + group + POETRY_SOURCES)
+    for name, command in project.init("p100", "mi250x").items():
+        assert project.after(*command)["torch"] == BUILDS[name]
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        poetry_groups(CPU + ', platform = "win32"', CU126 + ', platform = "linux"'),
+        poetry_extras("extra == 'cpu' and extra != 'gpu'", "extra == 'gpu' and extra != 'cpu'"),
+    ],
+)
+def test_builds_that_markers_keep_apart_are_left_to_poetry(project, tables):
+    project.write([], tables + POETRY_SOURCES)
+    assert project.wg("init", *project.hosts("p100"), "--json").json["status"] == "ok"
+    assert project.wg.call("poetry", "lock").status == 0
+
+
+def test_init_writes_nothing_that_poetry_cannot_lock(project):
+    project.write([], poetry_groups(CPU.replace("2.11", "2.12"), CU126) + POETRY_SOURCES)
+    before = project.path.read_text()
+    run = project.wg("init", *project.hosts("p100"), "--write")
+    assert run.status == 2 and "contradict each other on torch" in run.err and project.path.read_text() == before
+
+
 def test_a_second_init_takes_back_none_of_the_projects_own_pins(project):
     project.write(["torch==2.11.0"], '[[tool.poetry.source]]\nname = "main"\nurl = "URL/simple"\n')
     project.init("p100")

@@ -1,0 +1,79 @@
+// Poetry locks all of a project's groups and extras together, so only markers can keep two builds of a package apart.
+#include <span>
+
+#include "init/holds.hpp"
+#include "init/project_tables.hpp"
+
+namespace wg {
+namespace {
+
+/// What one entry or requirement demands of a package. It has a source or versions.
+struct PoetryClaim {
+    std::string package;
+    std::optional<Marker> marker;
+    /// An index's name, or a URL.
+    std::string source;
+    SpecifierSet versions;
+};
+
+/// Poetry repeats an extra's requirement under the marker of each entry for that package.
+void add_extras_claims(const Manifest& manifest, const Part& extra, const Requirement& wanted,
+                       std::vector<PoetryClaim>& claims) {
+    Strings markers;
+    for (const PackageSource& source : manifest.sources) {
+        if (source.package == wanted.name && !source.part)
+            markers.push_back(source.marker ? source.marker->text() : "");
+    }
+    if (markers.empty()) markers.emplace_back();
+    for (const std::string& marker : markers) {
+        const std::string all =
+            all_markers({fmt::format("extra == '{}'", extra.name), wanted.marker ? wanted.marker->text() : "", marker});
+        claims.push_back({wanted.name, Marker::parse(all), wanted.url, wanted.specifiers});
+    }
+}
+
+std::vector<PoetryClaim> poetry_claims(const Manifest& manifest, const PackageFacts& facts) {
+    std::vector<InputLine> lines = manifest.dependencies;
+    append(lines, manifest.installer.constraints);
+    std::vector<PoetryClaim> claims;
+    for (const auto& [part, own] : manifest.parts) {
+        if (part.kind == Part::Kind::group) {
+            append(lines, own);
+        } else {
+            for (const InputLine& line : own) add_extras_claims(manifest, part, line.requirement, claims);
+        }
+    }
+    for (const InputLine& line : lines) {
+        const Requirement& wanted = line.requirement;
+        claims.push_back({wanted.name, wanted.marker, wanted.url, wanted.specifiers});
+    }
+    for (const PackageSource& source : manifest.sources)
+        claims.push_back({source.package, source.marker, source.index + source.url, {}});
+    std::erase_if(claims, [&](const PoetryClaim& claim) { return !facts.rule(claim.package).has_builds(); });
+    return claims;
+}
+
+bool contradict(const PoetryClaim& one, const PoetryClaim& other) {
+    if (!one.source.empty() && !other.source.empty()) return one.source != other.source;
+    const auto ours = pinned_version(one.versions.text());
+    const auto theirs = pinned_version(other.versions.text());
+    return ours && theirs && !one.versions.contains(*theirs) && !other.versions.contains(*ours);
+}
+
+}  // namespace
+
+PoetryClashes poetry_clashes(const Manifest& manifest, const PackageFacts& facts) {
+    if (manifest.tool != Tool::poetry) return {};
+    const std::vector<PoetryClaim> claims = poetry_claims(manifest, facts);
+    PoetryClashes clashes;
+    for (size_t i = 0; i < claims.size(); ++i) {
+        for (const PoetryClaim& other : std::span(claims).first(i)) {
+            const PoetryClaim& one = claims[i];
+            if (one.package == other.package && contradict(one, other) && can_hold_together(one.marker, other.marker))
+                append(clashes[one.package], Strings{one.source, other.source});
+        }
+    }
+    return clashes;
+}
+
+}  // namespace wg
