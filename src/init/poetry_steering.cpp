@@ -271,7 +271,8 @@ private:
         const std::string own_marker = replace_all(entry["markers"].text(), "\"", "'");
         std::vector<std::optional<Part>> parts;
         for (const Steering::Choice& choice : steering_.choices) {
-            if (!contains(own_marker, "extra") || contains(own_marker, fmt::format("extra == '{}'", choice.part.name)))
+            if (!contains(own_marker, "extra") ||
+                contains(Marker::parse(own_marker).text(), fmt::format("extra == \"{}\"", choice.part.name)))
                 parts.emplace_back(choice.part);
         }
         if (parts.empty() || (!steering_.usual_part && !contains(own_marker, "extra"))) parts.emplace_back();

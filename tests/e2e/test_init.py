@@ -156,6 +156,15 @@ def test_builds_that_markers_keep_apart_are_left_to_poetry(project, tables):
     assert project.wg.call("poetry", "lock").status == 0
 
 
+def test_the_spaces_in_a_poetry_marker_do_not_matter(project):
+    written = set()
+    for sign in ("==", " == "):
+        project.write([], poetry_extras(f"extra{sign}'cpu'", f"extra{sign}'gpu'") + POETRY_SOURCES)
+        project.init("p100", "runner")
+        written.add(str(project.tables).replace(" ", ""))
+    assert len(written) == 1
+
+
 def test_init_writes_nothing_that_poetry_cannot_lock(project):
     project.write([], poetry_groups(CPU.replace("2.11", "2.12"), CU126) + POETRY_SOURCES)
     before = project.path.read_text()
