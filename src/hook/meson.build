@@ -3,5 +3,4 @@ sources += files(
   'backstop.cpp',
   'hook_plan.cpp',
   'observation.cpp',
-  'pip_caller.cpp',
 )
