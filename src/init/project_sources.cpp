@@ -72,7 +72,7 @@ void add_source_builds(IndexClient& client, const Fleet& fleet, Steering& steeri
         const Machine& machine = fleet.machines[i];
         const Runtime runtime = runtime_to_compile_for(Target({machine.host}, fleet.facts, false));
         for (const ResolvedPackage& chosen : machine.resolution.packages) {
-            if (chosen.link.filename.ends_with(".whl") || chosen.link.url.empty() || !chosen.verified()) continue;
+            if (!is_built_from_source(chosen)) continue;
             const std::optional<SourceTree> tree = look_at_source(client, chosen.link);
             // The variables of whoever runs this have no say in what is written for all.
             const SourcePackage package =

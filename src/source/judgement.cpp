@@ -94,16 +94,19 @@ std::vector<SpareCompiler> published_toolkits(const BuildCase& build) {
     return all;
 }
 
+Fix fix_by_command(std::vector<Action> actions, const std::string& lead_in = "Run: ") {
+    Fix fix = Fix::command(std::move(actions));
+    fix.text.insert(0, lead_in);
+    return fix;
+}
+
 Fix another_toolkit(const BuildCase& build) {
     const auto change = [&](const SpareCompiler& toolkit) {
         return ChangeHost{ChangeHost::Fact::toolkit, Stack{build.runtime(), toolkit.version.series()}.label()};
     };
     if (const auto spare = best_toolkit(build, build.toolchain.spare_toolkits)) {
         if (!spare->module.empty()) return {"Run: module load " + shell_quote(spare->module), {change(*spare)}};
-        Fix fix =
-            Fix::command({SetVariable{build.runtime() == Runtime::cuda ? "CUDA_HOME" : "ROCM_PATH", spare->path}});
-        fix.text = "Run: " + fix.text;
-        return fix;
+        return fix_by_command({SetVariable{build.runtime() == Runtime::cuda ? "CUDA_HOME" : "ROCM_PATH", spare->path}});
     }
     const auto wanted = best_toolkit(build, published_toolkits(build));
     if (build.runtime() == Runtime::rocm) {
@@ -121,9 +124,7 @@ Fix another_toolkit(const BuildCase& build) {
 /// No toolkit helps against a framework that is built for the CPU or for another vendor.
 Fix toolkit_remedy(const BuildCase& build) {
     if (!build.framework || build.framework->stack.runtime == build.runtime()) return another_toolkit(build);
-    Fix fix = Fix::command({Install{{build.framework->name}}});
-    fix.text = "Run: " + fix.text;
-    return fix;
+    return fix_by_command({Install{{build.framework->name}}});
 }
 
 std::optional<int> newest_accepted(const BuildCase& build, const std::string& family) {
@@ -157,10 +158,9 @@ Fix another_gcc(const BuildCase& build, int newest) {
     const std::string c_compiler = std::string(before_last(compiler, '/')) + (best != nullptr ? "/" : "") +
                                    replace_all(after_last(compiler, '/'), "g++", "gcc");
     // torch hands CC to nvcc and checks CXX; CMake hands it CUDAHOSTCXX.
-    Fix fix = Fix::command(
-        {SetVariable{"CC", c_compiler}, SetVariable{"CXX", compiler}, SetVariable{"CUDAHOSTCXX", compiler}});
-    fix.text = (best != nullptr ? "Run: " : fmt::format("Install the package {}, and run: ", compiler)) + fix.text;
-    return fix;
+    return fix_by_command(
+        {SetVariable{"CC", c_compiler}, SetVariable{"CXX", compiler}, SetVariable{"CUDAHOSTCXX", compiler}},
+        best != nullptr ? "Run: " : fmt::format("Install the package {}, and run: ", compiler));
 }
 
 /// Returns whether there is a fault.

@@ -27,11 +27,6 @@ std::optional<SourceTree> look_at_remote_source(IndexClient& client, const Link&
     return tree;
 }
 
-bool is_built_from_source(const ResolvedPackage& package) {
-    return package.source != SourceKind::installed && package.verified() && !package.link.url.empty() &&
-           !package.link.filename.ends_with(".whl");
-}
-
 bool is_large_download(const ResolvedPackage& package) {
     return package.source != SourceKind::installed && !package.build.empty() && !is_built_from_source(package);
 }
@@ -43,11 +38,8 @@ public:
         : client_(client), target_(target), request_(request), resolution_(resolution), terms_(terms) {}
 
     SourceBuilds settle() {
-        std::optional<BuildCase> build = describe();
-        if (build && choose_for_compiler(*build)) {
-            build.reset();
-            if (auto again = describe()) build.emplace(std::move(*again));
-        }
+        const std::optional<BuildCase> first = describe();
+        const std::optional<BuildCase> build = first && choose_for_compiler(*first) ? describe() : first;
         note_frameworks();
         if (build) judge(*build);
         return std::move(builds_);
@@ -285,6 +277,11 @@ private:
 };
 
 }  // namespace
+
+bool is_built_from_source(const ResolvedPackage& package) {
+    return package.source != SourceKind::installed && package.verified() && !package.link.url.empty() &&
+           !package.link.filename.ends_with(".whl");
+}
 
 std::optional<SourceTree> look_at_source(IndexClient& client, const Link& link) try {
     const std::string scheme = url_scheme(link.url);

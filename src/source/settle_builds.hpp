@@ -34,6 +34,7 @@ SourceBuilds settle_answer_builds(IndexClient& client, const Target& target, Cat
 void judge_picked_builds(IndexClient& client, const Target& target, Catalog& catalog, Request request,
                          Resolution& pick);
 
+bool is_built_from_source(const ResolvedPackage& package);
 /// Looks into a source archive or folder. Nothing if it is out of sight.
 std::optional<SourceTree> look_at_source(IndexClient& client, const Link& link);
 /// The vendor that the target has source compiled for; `cpu` if it wants none.
