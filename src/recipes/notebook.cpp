@@ -56,90 +56,71 @@ std::string without_python(std::string_view command) {
     return text.append(command);
 }
 
-class NotebookReader {
-public:
-    NotebookReader(const std::string& path, Workplace& workplace, Reading& reading)
-        : path_(path), workplace_(workplace), reading_(reading) {}
+std::string as_export(std::string_view setting) {
+    const size_t end = std::min(setting.find_first_of("= "), setting.size());
+    return fmt::format("export {}={}", setting.substr(0, end),
+                       shell_quote(trim(setting.substr(std::min(end + 1, setting.size())))));
+}
 
-    Steps read() {
-        const std::string text = reading_.read(path_, most_notebook_megabytes);
-        const Value document = at_place(path_, [&] { return parse_json(text); });
-        if (!document["cells"].is(Value::Kind::array))
-            throw bad_input("it has no `cells`, so it is no notebook").at(path_);
-        LineFinder finder(text);
-        for (const Value& cell : document["cells"].items()) {
-            finder.go_to_source();
-            std::string source = cell["source"].text();
-            for (const Value& piece : cell["source"].items()) source += piece.text();
-            if (cell["cell_type"].text() != "code") continue;
-            std::vector<Word> all;
-            for (const std::string_view line : lines(source))
-                all.push_back({std::string(line), finder.line_of(trim(line))});
-            if (!all.empty()) read_cell(all);
-        }
-        return std::move(steps_);
+/// Each `!` line has a shell of its own.
+Steps steps_of_code(ShellText code, bool stays, bool is_conditional, Workplace& workplace, Reading& reading) {
+    const std::string place = code.place_at(code.text());
+    if (!is_shell_code(code))
+        return contains(code.text(), "install") ? Steps{{place, Unknown{"the shell would not take this line"}}}
+                                                : Steps();
+    Steps steps;
+    Shell shell(workplace, reading, steps);
+    stays ? shell.run(std::move(code)) : shell.run_apart(std::move(code), {});
+    if (is_conditional && !steps.empty()) return {{place, Branches{{steps, {}}}}};
+    return steps;
+}
+
+void read_cell(const std::string& path, const Words& cell, Workplace& workplace, Reading& reading, Steps& steps) {
+    const Views first = words(cell.front().text);
+    if (!first.empty() && is_one_of(first.front(), {"%%bash", "%%sh", "%%shell"})) {
+        ShellText code(path);
+        for (size_t i = 1; i < cell.size(); ++i) code.add(cell[i].text + "\n", cell[i].line);
+        return append(steps, steps_of_code(std::move(code), false, false, workplace, reading));
     }
-
-private:
-    void read_cell(const std::vector<Word>& cell) {
-        const Views first = words(cell.front().text);
-        if (!first.empty() && is_one_of(first.front(), {"%%bash", "%%sh", "%%shell"})) {
-            ShellText code(path_);
-            for (size_t i = 1; i < cell.size(); ++i) code.add(cell[i].text + "\n", cell[i].line);
-            return run(std::move(code), false, false);
-        }
-        if (!first.empty() && first.front() == "%%writefile")
-            return note_written(workplace_, std::string(first.back()), {});
-        for (size_t i = 0; i < cell.size(); ++i) {
-            const std::string_view line = trim(cell[i].text);
-            const std::string_view magic = line.starts_with('%') ? before(line.substr(1), " ") : before(line, " ");
-            const bool is_tool =
-                is_one_of(magic, {"pip", "uv", "conda", "mamba", "micromamba"}) && contains(line, " install ");
-            const bool stays = line.starts_with('%') && is_one_of(magic, {"cd", "env", "set_env"});
-            if (!line.starts_with('!') && !is_tool && !stays) continue;
-            const bool is_conditional = cell[i].text.starts_with(' ') || cell[i].text.starts_with('\t');
-            ShellText code(path_);
-            const std::string_view command =
-                line.substr(line.find_first_not_of("!%") == std::string_view::npos ? 0 : line.find_first_not_of("!%"));
-            code.add(without_python(magic.ends_with("env") && stays ? as_export(after(command, " ")) : command) + "\n",
-                     cell[i].line);
-            for (; trim(cell[i].text).ends_with('\\') && i + 1 < cell.size(); ++i)
-                code.add(without_python(cell[i + 1].text) + "\n", cell[i + 1].line);
-            run(std::move(code), stays, is_conditional);
-        }
+    if (!first.empty() && first.front() == "%%writefile") return note_written(workplace, std::string(first.back()), {});
+    for (size_t i = 0; i < cell.size(); ++i) {
+        const std::string_view line = trim(cell[i].text);
+        const std::string_view magic = line.starts_with('%') ? before(line.substr(1), " ") : before(line, " ");
+        const bool is_tool =
+            is_one_of(magic, {"pip", "uv", "conda", "mamba", "micromamba"}) && contains(line, " install ");
+        const bool stays = line.starts_with('%') && is_one_of(magic, {"cd", "env", "set_env"});
+        if (!line.starts_with('!') && !is_tool && !stays) continue;
+        const bool is_conditional = cell[i].text.starts_with(' ') || cell[i].text.starts_with('\t');
+        ShellText code(path);
+        const std::string_view command =
+            line.substr(line.find_first_not_of("!%") == std::string_view::npos ? 0 : line.find_first_not_of("!%"));
+        code.add(without_python(magic.ends_with("env") && stays ? as_export(after(command, " ")) : command) + "\n",
+                 cell[i].line);
+        for (; trim(cell[i].text).ends_with('\\') && i + 1 < cell.size(); ++i)
+            code.add(without_python(cell[i + 1].text) + "\n", cell[i + 1].line);
+        append(steps, steps_of_code(std::move(code), stays, is_conditional, workplace, reading));
     }
-
-    static std::string as_export(std::string_view setting) {
-        const size_t end = std::min(setting.find_first_of("= "), setting.size());
-        return fmt::format("export {}={}", setting.substr(0, end),
-                           shell_quote(trim(setting.substr(std::min(end + 1, setting.size())))));
-    }
-
-    /// Each `!` line has a shell of its own.
-    void run(ShellText code, bool stays, bool is_conditional) {
-        Steps own;
-        const std::string place = code.place_at(code.text());
-        if (!is_shell_code(code)) {
-            if (contains(code.text(), "install"))
-                steps_.push_back({place, Unknown{"the shell would not take this line"}});
-            return;
-        }
-        Shell shell(workplace_, reading_, own);
-        stays ? shell.run(std::move(code)) : shell.run_apart(std::move(code), {});
-        if (is_conditional && !own.empty()) own = {{place, Branches{{own, {}}}}};
-        append(steps_, own);
-    }
-
-    const std::string& path_;
-    Workplace& workplace_;
-    Reading& reading_;
-    Steps steps_;
-};
+}
 
 }  // namespace
 
 Steps read_notebook(const std::string& path, Workplace& workplace, Reading& reading) {
-    return NotebookReader(path, workplace, reading).read();
+    const std::string text = reading.read(path, most_notebook_megabytes);
+    const Value document = at_place(path, [&] { return parse_json(text); });
+    if (!document["cells"].is(Value::Kind::array)) throw bad_input("it has no `cells`, so it is no notebook").at(path);
+    Steps steps;
+    LineFinder finder(text);
+    for (const Value& cell : document["cells"].items()) {
+        finder.go_to_source();
+        std::string source = cell["source"].text();
+        for (const Value& piece : cell["source"].items()) source += piece.text();
+        if (cell["cell_type"].text() != "code") continue;
+        std::vector<Word> all;
+        for (const std::string_view line : lines(source))
+            all.push_back({std::string(line), finder.line_of(trim(line))});
+        if (!all.empty()) read_cell(path, all, workplace, reading, steps);
+    }
+    return steps;
 }
 
 }  // namespace wg::recipe
