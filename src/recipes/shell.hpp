@@ -1,12 +1,22 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 
 #include "recipes/commands.hpp"
-#include "recipes/shell_test.hpp"
 #include "recipes/shell_words.hpp"
 
 namespace wg::recipe {
+
+/// Whether a command succeeds. One that does some work is `likely` to, as the recipe would be of no use otherwise.
+enum class Truth { yes, no, likely, unknown };
+
+Truth negation(Truth truth);
+/// The shell's patterns. Either text may have unknown parts.
+Truth pattern_matches(const std::string& pattern, const std::string& text);
+
+/// The arguments of `test` or `[[`. In the latter, the right side of `==` is a pattern. `exists` can only confirm.
+Truth evaluate_test(const Strings& arguments, bool has_patterns, const std::function<bool(const std::string&)>& exists);
 
 /// Follows shell code as far as its text tells, and writes down the steps that install. It runs nothing.
 class Shell {

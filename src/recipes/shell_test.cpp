@@ -1,4 +1,5 @@
-#include "recipes/shell_test.hpp"
+// The conditions of `test` and `[[`.
+#include "recipes/shell.hpp"
 
 #include <span>
 
