@@ -34,13 +34,11 @@ public:
         for (size_t i = 0; i < machines_.size(); ++i) {
             for (const Hold& hold : holds_[i]) add(i, hold);
         }
-        for (size_t i = 0; i < result_.steers.size(); ++i) {
-            Region& region = result_.steers[i].region = Region::of(platforms_[i], known_);
-            region.python =
-                pythons_[i].empty() ? result_.python_marker : fmt::format("python_version == '{}'", pythons_[i]);
-        }
         std::vector<Platform> served = targets_;
-        for (const std::vector<Platform>& platforms : platforms_) append(served, platforms);
+        for (Steer& steer : result_.steers) {
+            steer.region.clauses = Region::of(steer.platforms, known_).clauses;
+            append(served, steer.platforms);
+        }
         result_.served = Region::of(served, known_);
         result_.served.python = result_.python_marker;
         note_other_platforms();
@@ -308,31 +306,30 @@ private:
             hold.supply.kind == Supply::Kind::file || has_neighbour(index, [&](size_t other) {
                 return result_.parts[other] == result_.parts[index] && objects(other);
             });
-        const std::string python = is_for_one_python ? host.python.version.series().text() : "";
+        const std::string python = is_for_one_python
+                                       ? fmt::format("python_version == '{}'", host.python.version.series().text())
+                                       : result_.python_marker;
         // A part of the project's own may have sources for some platforms already, so each is dealt with alone.
-        const auto is_same = [&](size_t at) {
-            const Steer& steer = result_.steers[at];
-            return steer == hold && steer.part == part && pythons_[at] == python &&
-                   (!machines_[index].is_served_by_model || platforms_[at].front().family() == host.platform.family());
-        };
-        size_t at = 0;
-        while (at < result_.steers.size() && !is_same(at)) ++at;
-        if (at == result_.steers.size()) {
-            const PackageRule rule = fleet_.facts.packages.rule(hold.package);
-            const bool follows = rule.is_gpu_library() && !has(result_.roots[hold.package], hold.package);
-            const auto is_it = [&](const InputLine& line) { return line.requirement.name == hold.package; };
-            const bool is_indirect =
-                rule.role == Role::framework && std::ranges::none_of(fleet_.manifest.dependencies, is_it);
-            result_.steers.push_back({hold, part, {}, {}, follows, is_indirect});
-            platforms_.emplace_back();
-            pythons_.push_back(python);
-        }
-        result_.steers[at].environments.push_back(machines_[index].environment());
-        platforms_[at].push_back(host.platform);
+        const auto same = std::ranges::find_if(result_.steers, [&](const Steer& steer) {
+            return steer == hold && steer.part == part && steer.region.python == python &&
+                   (!machines_[index].is_served_by_model || steer.platforms.front().family() == host.platform.family());
+        });
+        Steer& steer = same == result_.steers.end() ? new_steer(hold, part, python) : *same;
+        steer.environments.push_back(machines_[index].environment());
+        steer.platforms.push_back(host.platform);
         for (const Platform& platform : known_) {
             if (hold.supply.kind != Supply::Kind::usual && can_borrow(platform, index))
-                platforms_[at].push_back(platform);
+                steer.platforms.push_back(platform);
         }
+    }
+
+    Steer& new_steer(const Hold& hold, const std::optional<Part>& part, const std::string& python) {
+        const PackageRule rule = fleet_.facts.packages.rule(hold.package);
+        const bool follows = rule.is_gpu_library() && !has(result_.roots[hold.package], hold.package);
+        const auto is_it = [&](const InputLine& line) { return line.requirement.name == hold.package; };
+        const bool is_indirect =
+            rule.role == Role::framework && std::ranges::none_of(fleet_.manifest.dependencies, is_it);
+        return result_.steers.emplace_back(Steer{hold, part, {{}, python}, {}, {}, follows, is_indirect});
     }
 
     /// The usual index has only CPU builds for Windows.
@@ -362,9 +359,6 @@ private:
     std::vector<Platform> left_alone_;
     /// For each machine.
     std::vector<Holds> holds_;
-    /// For each steer. The Python is empty where any will do.
-    std::vector<std::vector<Platform>> platforms_;
-    Strings pythons_;
 };
 
 }  // namespace

@@ -53,6 +53,8 @@ struct Steer : Hold {
     /// None if it holds whichever part is chosen.
     std::optional<Part> part;
     Region region;
+    /// Those of the region: its machines', and those that borrow from them.
+    std::vector<Platform> platforms;
     /// Of the machines that it is for.
     std::vector<MarkerEnvironment> environments;
     /// It is a library that only a build asks for.
