@@ -45,10 +45,6 @@ int doubt_in(const Resolution& resolution, const PackageFacts& facts) {
     return doubt;
 }
 
-Runtime runtime_taken(const Resolution& resolution) {
-    return Stack::find_in(resolution.backend).value_or(Stack()).runtime;
-}
-
 Preferences versions_taken(const Resolution& resolution) {
     Preferences versions;
     for (const ResolvedPackage& package : resolution.packages) {
@@ -56,11 +52,6 @@ Preferences versions_taken(const Resolution& resolution) {
             versions.try_emplace(package.name, *version);
     }
     return versions;
-}
-
-std::string lead_release(const Resolution& resolution) {
-    const ResolvedPackage* lead = resolution.find(resolution.lead);
-    return lead == nullptr ? "" : fmt::format("{} {}", lead->name, before(lead->version, "+"));
 }
 
 class FleetPlanner {
@@ -314,7 +305,8 @@ private:
         std::set<std::string> releases;
         for (const Answers& answers : all) {
             for (const SharedAnswer& answer : answers) {
-                if (!answer->lead.empty()) releases.insert(lead_release(*answer));
+                if (const ResolvedPackage* lead = answer->find(answer->lead))
+                    releases.insert(fmt::format("{} {}", lead->name, before(lead->version, "+")));
             }
         }
         return releases;

@@ -128,6 +128,10 @@ Holds holds_of(const Fleet& fleet, const Machine& machine) {
     return holds;
 }
 
+Runtime runtime_taken(const Resolution& resolution) {
+    return Stack::find_in(resolution.backend).value_or(Stack()).runtime;
+}
+
 std::optional<Version> pinned_version(std::string_view versions) {
     return versions.starts_with("==") ? Version::try_parse(after_last(versions, '=')) : std::nullopt;
 }
@@ -180,12 +184,11 @@ PartList parts_for_lead(const Fleet& fleet, const Machine& machine) {
     const std::string& lead = machine.resolution.lead;
     if (!is_optional_on(fleet, machine, lead)) return {};
     // A part that is named `cpu` is the first for a machine that takes the CPU build, and the last for any other.
-    const Runtime runtime = Stack::find_in(machine.resolution.backend).value_or(Stack()).runtime;
     PartList parts = fleet.manifest.offer.parts;
     std::ranges::stable_sort(parts, {}, [&](const Part& part) {
         const std::optional<Stack> named = Stack::parse(part.name);
         if (!named) return 1;
-        return named->runtime == runtime ? 0 : 2;
+        return named->runtime == runtime_taken(machine.resolution) ? 0 : 2;
     });
     for (const Part& part : parts) {
         const bool is_build = std::ranges::count(fleet.build_parts, part, &BuildPart::part) > 0;

@@ -9,6 +9,8 @@ Holds holds_of(const Fleet& fleet, const Machine& machine);
 
 /// A requirement for the same release in any build, if this one names a build that `init` chooses in its stead.
 std::optional<Requirement> in_any_build(const Requirement& requirement, const PackageFacts& facts);
+/// That of its leading build; the CPU's if it has none.
+Runtime runtime_taken(const Resolution& resolution);
 /// None for a range.
 std::optional<Version> pinned_version(std::string_view versions);
 /// Whether `visit` is true of some file of a package whose version is this one, tag and all.

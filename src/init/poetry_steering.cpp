@@ -133,7 +133,7 @@ private:
             Strings list = {"project", "dependencies"};
             if (part) list = is_group ? project_.keys_of(*part) : extra_keys(*part);
             if (is_named || project_.at(list).items().empty()) return;
-            project_.add_requirement(list, list.front() == "tool" ? package : direct_line(package));
+            add_to_list(list, package);
         };
         is_in_main_ = false;
         join_list(manifest_.dependencies, {});
@@ -143,18 +143,18 @@ private:
             const Strings list = extra_keys(choice.part);
             if (choice.is_new && choice.model && project_.names(extra_keys(*choice.model), package) &&
                 !project_.names(list, package))
-                project_.add_requirement(list, list.front() == "tool" ? package : direct_line(package));
+                add_to_list(list, package);
         }
         return groups;
     }
 
-    [[nodiscard]] std::string direct_line(const std::string& package) const {
+    void add_to_list(const Strings& list, const std::string& package) {
         Strings markers;
         for (const Steer& steer : steering_.steers) {
             if (steer.package == package) markers.push_back(marker_of(steer));
         }
-        if (steering_.shared.contains(package)) return package;
-        return package + "; " + join(markers, " or ");
+        const bool is_bare = list.front() == "tool" || steering_.shared.contains(package);
+        project_.add_requirement(list, is_bare ? package : package + "; " + join(markers, " or "));
     }
 
     void write_entries(const std::string& group, const std::string& package) {
