@@ -29,14 +29,33 @@ bool has_default_twin(const Offering& offering, const Candidate& candidate, cons
     return stack && stack == Stack::find_in(candidate.version->local());
 }
 
+/// Whether a marker may have an `or` that no parentheses enclose.
+bool has_outer_or(std::string_view marker) {
+    int depth = 0;
+    for (size_t i = 0; i < marker.size(); ++i) {
+        const char c = marker[i];
+        if (c == '"' || c == '\'') i = std::min(marker.find(c, i + 1), marker.size());
+        if (c == '(') ++depth;
+        if (c == ')') --depth;
+        if (depth == 0 && marker.substr(i).starts_with("or") && (i == 0 || !is_letter(marker[i - 1]))) return true;
+    }
+    return false;
+}
+
+/// pip rejects a wheel for any line such as `torch>=1.9.*` or `torch>=1.9+cpu`, under whichever extra.
+bool may_be_invalid(std::string_view requirement) {
+    const std::string_view versions = before(requirement, ";");
+    return (contains(versions, "*") || contains(versions, "+")) &&
+           versions.find_first_of("<>~") != std::string_view::npos;
+}
+
 /// The name in a marker that is `extra == "name"`, alone or as the last of a conjunction; else empty.
 std::string_view only_extra_of(std::string_view requirement) {
     const std::string_view marker = trim(after_last(requirement, ';'));
     const std::string_view name = after(marker, "extra == ");
     const std::string_view others = before(marker, "extra == ");
-    const bool is_plain =
-        name.size() > 2 && !is_alnum(name.front()) && name.find(name.front(), 1) == name.size() - 1 &&
-        (others.empty() || (others.ends_with(" and ") && !contains(replace_all(others, "platform", ""), "or")));
+    const bool is_plain = name.size() > 2 && !is_alnum(name.front()) && name.find(name.front(), 1) == name.size() - 1 &&
+                          (others.empty() || (others.ends_with(" and ") && !has_outer_or(others)));
     return is_plain ? name.substr(1, name.size() - 2) : "";
 }
 
@@ -45,9 +64,7 @@ void add_if_it_applies(const std::string& text, std::string_view extra, const Ma
     const std::string_view own = only_extra_of(text);
     const bool may_apply =
         own.empty() ? extra.empty() || contains(text, "extra") : !extra.empty() && normalize_name(own) == extra;
-    // pip rejects a wheel for any line such as `torch>=1.9.*` or `torch>=1.9+cpu`, under whichever extra.
-    const bool may_be_invalid = contains(text, ".*") || contains(text, "+");
-    if (!may_apply && !may_be_invalid && extra != every_extra) return;
+    if (!may_apply && extra != every_extra && !(extra.empty() && may_be_invalid(text))) return;
     Requirement requirement = Requirement::parse_leniently(text);
     if (requirement.is_repaired) result.invalid_line = text;
     bool applies = own.empty() && requirement.applies(environment);
