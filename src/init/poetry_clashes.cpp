@@ -55,9 +55,10 @@ std::vector<PoetryClaim> poetry_claims(const Manifest& manifest, const PackageFa
 
 bool contradict(const PoetryClaim& one, const PoetryClaim& other) {
     if (!one.source.empty() && !other.source.empty()) return one.source != other.source;
-    const auto ours = pinned_version(one.versions.text());
-    const auto theirs = pinned_version(other.versions.text());
-    return ours && theirs && !one.versions.contains(*theirs) && !other.versions.contains(*ours);
+    const Specifier* ours = one.versions.pin();
+    const Specifier* theirs = other.versions.pin();
+    if (ours == nullptr || theirs == nullptr || !ours->version() || !theirs->version()) return false;
+    return !one.versions.contains(*theirs->version()) && !other.versions.contains(*ours->version());
 }
 
 }  // namespace
