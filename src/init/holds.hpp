@@ -39,9 +39,6 @@ std::vector<MarkerEnvironment> environments_of(const std::vector<Machine>& machi
 /// Whether it holds in one of the environments. One that asks about extras may.
 bool holds_in_any(const std::optional<Marker>& marker, const std::vector<MarkerEnvironment>& environments);
 
-/// Whether some machine meets both, once it has every extra that they ask for.
-bool can_hold_together(const std::optional<Marker>& one, const std::optional<Marker>& other);
-
 /// The channel that a package with no source comes from, since the project looks there first for everything; or null.
 /// `init` makes that channel explicit.
 const NamedIndex* implied_channel(const Fleet& fleet, const std::string& package);

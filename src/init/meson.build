@@ -7,7 +7,6 @@ sources += files(
   'other_platforms.cpp',
   'pdm_steering.cpp',
   'plan_setup.cpp',
-  'poetry_clashes.cpp',
   'poetry_steering.cpp',
   'project_sources.cpp',
   'project_standing.cpp',

@@ -51,20 +51,6 @@ bool is_deliberate(const PackageSource& source, const NamedIndex* index, const M
     return !contains(source.marker->text(), "extra") && source.marker->evaluate(environment);
 }
 
-/// Each mix of a system, a processor and a Python: uv takes markers to overlap on machines that nobody has, too.
-std::vector<MarkerEnvironment> conceivable_environments() {
-    std::vector<MarkerEnvironment> all;
-    for (const char* tag : {"linux_x86_64", "win_amd64", "macosx_arm64"}) {
-        Platform platform;
-        platform.set_from_tag(tag);
-        for (const std::string_view machine : words("x86_64 aarch64 arm64 AMD64 ARM64 ppc64le s390x riscv64")) {
-            for (int minor = 7; minor < 20; ++minor)
-                all.emplace_back(marker_environment(platform, {Dotted(3, minor)})).values["platform_machine"] = machine;
-        }
-    }
-    return all;
-}
-
 }  // namespace
 
 bool has_family(const std::vector<Platform>& platforms, const Platform& platform) {
@@ -102,33 +88,9 @@ std::string Region::opposite_marker() const {
     return all_markers(parts) + (python.empty() ? "" : " or " + opposite_term(python));
 }
 
-std::string all_markers(const Strings& markers) {
-    Strings parts;
-    for (const std::string& marker : markers) {
-        if (!marker.empty()) add_once(parts, marker);
-    }
-    for (std::string& part : parts) {
-        if (parts.size() > 1 && contains(part, " or ")) part = fmt::format("({})", part);
-    }
-    return join(parts, " and ");
-}
-
 bool holds_in_any(const std::optional<Marker>& marker, const std::vector<MarkerEnvironment>& environments) {
     return !marker || contains(marker->text(), "extra") ||
            std::ranges::any_of(environments, [&](const MarkerEnvironment& one) { return marker->evaluate(one); });
-}
-
-bool can_hold_together(const std::optional<Marker>& one, const std::optional<Marker>& other) {
-    const std::string both = (one ? one->text() : "") + (other ? other->text() : "");
-    constexpr std::string_view asking = "extra == \"";
-    Strings extras;
-    for (std::string_view rest = after(both, asking); !rest.empty(); rest = after(rest, asking))
-        extras.emplace_back(before(rest, "\""));
-    for (MarkerEnvironment& environment : conceivable_environments()) {
-        environment.sets["extra"] = extras;
-        if ((!one || one->evaluate(environment)) && (!other || other->evaluate(environment))) return true;
-    }
-    return false;
 }
 
 const NamedIndex* implied_channel(const Fleet& fleet, const std::string& package) {

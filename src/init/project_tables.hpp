@@ -2,6 +2,7 @@
 
 #include "base/toml_edit.hpp"
 #include "init/steering.hpp"
+#include "installers/project_channels.hpp"
 
 // The whole of a pyproject.toml, with and without what `init` adds to it.
 namespace wg {
@@ -63,9 +64,6 @@ void steer_poetry(Pyproject& project, const Steering& steering, const Manifest& 
 void unsteer_pdm(Pyproject& project);
 void steer_pdm(Pyproject& project, const Steering& steering, const Manifest& manifest);
 
-/// The GPU packages for which Poetry can make no lock, each with the sources and URLs that contradict each other.
-using PoetryClashes = std::map<std::string, Strings>;
-PoetryClashes poetry_clashes(const Manifest& manifest, const PackageFacts& facts);
 /// With no build in the entries that clash, but for those that an extra chooses. `rules` are marked.
 Value without_clashes(const Value& pyproject, const PoetryClashes& clashes, const IndexRules& rules);
 

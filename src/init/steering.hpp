@@ -22,9 +22,6 @@ struct Region {
 /// Whether one of them has the same system and processor.
 bool has_family(const std::vector<Platform>& platforms, const Platform& platform);
 
-/// The marker that holds where all of these do. An empty one always holds.
-std::string all_markers(const Strings& markers);
-
 /// Where a package is to come from.
 struct Supply {
     enum class Kind { usual, index, page, file };

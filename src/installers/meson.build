@@ -15,6 +15,7 @@ sources += files(
   'pdm/lock.cpp',
   'pip/config.cpp',
   'pip/pylock.cpp',
+  'poetry/clashes.cpp',
   'poetry/lock.cpp',
   'poetry/range.cpp',
   'poetry/table.cpp',

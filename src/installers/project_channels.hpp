@@ -51,4 +51,8 @@ void add_rival_parts(IndexClient& client, Manifest& manifest);
 /// `rules` are marked.
 void ask_for_channels(const IndexRules& rules, const PackageFacts& facts, Request& request);
 
+/// The GPU packages for which Poetry can make no lock, each with the sources and URLs that contradict each other.
+using PoetryClashes = std::map<std::string, Strings>;
+PoetryClashes poetry_clashes(const Manifest& manifest, const PackageFacts& facts);
+
 }  // namespace wg

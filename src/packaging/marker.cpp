@@ -232,4 +232,15 @@ std::string Marker::text() const {
     return node_text(*root_);
 }
 
+std::string all_markers(const Strings& markers) {
+    Strings parts;
+    for (const std::string& marker : markers) {
+        if (!marker.empty()) add_once(parts, marker);
+    }
+    for (std::string& part : parts) {
+        if (parts.size() > 1 && contains(part, " or ")) part = fmt::format("({})", part);
+    }
+    return join(parts, " and ");
+}
+
 }  // namespace wg

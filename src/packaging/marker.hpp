@@ -46,4 +46,7 @@ private:
     std::shared_ptr<const Node> root_;
 };
 
+/// The marker that holds where all of these do. An empty one always holds.
+std::string all_markers(const Strings& markers);
+
 }  // namespace wg

@@ -172,4 +172,30 @@ MarkerEnvironment marker_environment(const Platform& platform, const Python& pyt
             {}};
 }
 
+std::vector<MarkerEnvironment> conceivable_environments() {
+    std::vector<MarkerEnvironment> all;
+    for (const char* tag : {"linux_x86_64", "win_amd64", "macosx_arm64"}) {
+        Platform platform;
+        platform.set_from_tag(tag);
+        for (const std::string_view machine : words("x86_64 aarch64 arm64 AMD64 ARM64 ppc64le s390x riscv64")) {
+            for (int minor = 7; minor < 20; ++minor)
+                all.emplace_back(marker_environment(platform, {Dotted(3, minor)})).values["platform_machine"] = machine;
+        }
+    }
+    return all;
+}
+
+bool can_hold_together(const std::optional<Marker>& one, const std::optional<Marker>& other) {
+    const std::string both = (one ? one->text() : "") + (other ? other->text() : "");
+    constexpr std::string_view asking = "extra == \"";
+    Strings extras;
+    for (std::string_view rest = after(both, asking); !rest.empty(); rest = after(rest, asking))
+        extras.emplace_back(before(rest, "\""));
+    for (MarkerEnvironment& environment : conceivable_environments()) {
+        environment.sets["extra"] = extras;
+        if ((!one || one->evaluate(environment)) && (!other || other->evaluate(environment))) return true;
+    }
+    return false;
+}
+
 }  // namespace wg

@@ -49,4 +49,9 @@ struct Python {
 
 MarkerEnvironment marker_environment(const Platform& platform, const Python& python);
 
+/// Each mix of a system, a processor and a Python: uv takes markers to overlap on machines that nobody has, too.
+std::vector<MarkerEnvironment> conceivable_environments();
+/// Whether some machine meets both, once it has every extra that they ask for.
+bool can_hold_together(const std::optional<Marker>& one, const std::optional<Marker>& other);
+
 }  // namespace wg

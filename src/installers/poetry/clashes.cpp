@@ -1,8 +1,8 @@
 // Poetry locks all of a project's groups and extras together, so only markers can keep two builds of a package apart.
 #include <span>
 
-#include "init/holds.hpp"
-#include "init/project_tables.hpp"
+#include "installers/project_channels.hpp"
+#include "packaging/platform.hpp"
 
 namespace wg {
 namespace {
