@@ -67,7 +67,7 @@ private:
         Request& request = inquiry.request;
         demand_named_gpus(client_.setup.settings, request);
         ask_for_channels(install_.installer.rules, facts_, request);
-        if (!file) return judge_tables(inquiry);
+        if (!file) return judge_new_lock(inquiry);
         Lock lock = file->read(environment_, selected_);
         const bool is_open = manifest_.tool == Tool::poetry && needs_solving(lock);
         const std::string fault = is_open || use == LockUse::frozen ? "" : why_stale(lock, *file);
@@ -75,7 +75,7 @@ private:
         if (!is_open && fault.empty()) return audit_lock(lock, request, target_, inquiry.catalog);
         for (const LockedPackage& package : lock.packages)
             request.preferences[package.name] = package.version.without_local();
-        Resolution result = judge_tables(inquiry);
+        Resolution result = fault.empty() ? judge_tables(inquiry) : judge_new_lock(inquiry);
         if (!fault.empty())
             result.notices.warn(codes::stale_lock,
                                 fmt::format("{} {}, so what locking again would take was judged", file->name, fault));
@@ -178,6 +178,14 @@ private:
                           .reasons = {fmt::format("the project is for Python {}, and the target has {}",
                                                   manifest_.requires_python, target_.python().version.text())},
                           .suggestions = {{"Use a Python that it allows, and name that with --python.", {}}}};
+    }
+
+    Resolution judge_new_lock(Inquiry& inquiry) {
+        const PoetryClashes clashes = poetry_clashes(manifest_, facts_);
+        if (clashes.empty()) return judge_tables(inquiry);
+        return {.status = Status::refused,
+                .reasons = {why_poetry_cannot_lock(clashes)},
+                .suggestions = {{"Name one release of it, and let extras choose its build: wheelguard init", {}}}};
     }
 
     Resolution judge_tables(Inquiry& inquiry) {

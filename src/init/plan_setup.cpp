@@ -202,8 +202,7 @@ struct Draft {
     void require_lockable(IndexClient& client, const std::string& new_text) const {
         const PoetryClashes left = poetry_clashes(read_as(client, parse_toml(new_text)), client.setup.facts.packages);
         if (left.empty()) return;
-        throw bad_input(fmt::format("Poetry locks all groups and extras together, and they contradict each other on {}",
-                                    left.begin()->first),
+        throw bad_input(why_poetry_cannot_lock(left),
                         "Give it the same release and source in each, and run this again.")
             .at(path);
     }

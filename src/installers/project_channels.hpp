@@ -54,5 +54,7 @@ void ask_for_channels(const IndexRules& rules, const PackageFacts& facts, Reques
 /// The GPU packages for which Poetry can make no lock, each with the sources and URLs that contradict each other.
 using PoetryClashes = std::map<std::string, Strings>;
 PoetryClashes poetry_clashes(const Manifest& manifest, const PackageFacts& facts);
+/// There must be a clash.
+std::string why_poetry_cannot_lock(const PoetryClashes& clashes);
 
 }  // namespace wg

@@ -130,7 +130,10 @@ RIVALS = {
 def test_builds_that_poetry_cannot_lock_together_are_parted(project, rivals):
     project.write([], RIVALS[rivals] + "[tool.poetry]\npackage-mode = false\n" + POETRY_SOURCES)
     assert "Incompatible constraints" in project.wg.call("poetry", "lock").err
+    check = project.wg("check", *project.hosts("p100"))
+    assert check.status == 1 and "contradict each other on torch" in check.out + check.err, check
     commands = project.init("p100", "runner")
+    assert project.wg("check", *project.hosts("p100", "runner")).status == 0
     assert commands["p100"][-1] == "gpu" and commands["runner"][-1] == "cpu"
     for name, command in commands.items():
         assert project.after(*command)["torch"] == BUILDS[name]

@@ -77,4 +77,8 @@ PoetryClashes poetry_clashes(const Manifest& manifest, const PackageFacts& facts
     return clashes;
 }
 
+std::string why_poetry_cannot_lock(const PoetryClashes& clashes) {
+    return "Poetry locks all groups and extras together, and they contradict each other on " + clashes.begin()->first;
+}
+
 }  // namespace wg
