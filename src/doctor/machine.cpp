@@ -24,19 +24,15 @@ sys.stdout.write("\nwheelguard %s\n" % device)
 )";
 
 void examine_hidden_gpus(const Host& host, const Variables& variables, Findings& findings) {
-    for (const char* name : {"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"}) {
-        const bool applies = host.has_gpu(Runtime::rocm) || (host.has_gpu(Runtime::cuda) && name[0] == 'C');
+    for (const std::string name : {"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"}) {
+        const bool is_nvidias = name.starts_with("CUDA");
+        const bool applies = host.has_gpu(Runtime::rocm) || (host.has_gpu(Runtime::cuda) && is_nvidias);
         if (!applies || !variables.is_set(name)) continue;
-        // Only detection knows how many GPUs there are.
-        const auto seen = std::ranges::find_if(host.notices, [&](const Notice& notice) {
-            return notice.code == codes::gpus_hidden &&
-                   notice.message.starts_with(fmt::format("{}='{}'", name, variables[name]));
-        });
-        if (seen == host.notices.end() && !hides_every_gpu(variables[name])) continue;
-        findings.push_back(
-            {codes::gpus_hidden, Severity::error,
-             seen != host.notices.end() ? seen->message : fmt::format("{}='{}' hides every GPU", name, variables[name]),
-             Fix::command({SetVariable{name, {}}})});
+        std::string why = is_nvidias ? host.why_hidden : "";
+        if (why.empty() && hides_every_gpu(variables[name]))
+            why = fmt::format("{}='{}' hides every GPU", name, variables[name]);
+        if (!why.empty())
+            findings.push_back({codes::gpus_hidden, Severity::error, why, Fix::command({SetVariable{name, {}}})});
     }
 }
 

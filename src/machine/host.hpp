@@ -33,6 +33,8 @@ struct Host {
     std::map<std::string, std::string> driver_problems;
     /// The instruction sets that its processor is known to lack, as /proc/cpuinfo names them: `avx`.
     Strings processor_lacks;
+    /// Why programs see no NVIDIA GPU, if CUDA_VISIBLE_DEVICES is the cause. Only detection can count the GPUs.
+    std::string why_hidden;
     /// WSL2 runs Linux wheels on a Windows driver.
     bool wsl = false;
     /// A Jetson's release of Linux for Tegra.

@@ -101,8 +101,8 @@ void detect_hidden_gpus(const Root& root, const Variables& variables, Host& host
     const std::string& list = variables["CUDA_VISIBLE_DEVICES"];
     if (!hides_every_gpu(list, is_split ? UINT64_MAX : count)) return;
     const std::string why = hides_every_gpu(list) ? "" : fmt::format(", since the last one here is {}", count - 1);
-    host.notices.warn(codes::gpus_hidden,
-                      fmt::format("CUDA_VISIBLE_DEVICES='{}' hides every GPU from programs{}", list, why));
+    host.why_hidden = fmt::format("CUDA_VISIBLE_DEVICES='{}' hides every GPU from programs{}", list, why);
+    host.notices.warn(codes::gpus_hidden, host.why_hidden);
 }
 
 }  // namespace
