@@ -1,9 +1,11 @@
 #include "explain/audit.hpp"
 
+#include "base/url.hpp"
 #include "explain/answer.hpp"
 #include "explain/explanation.hpp"
 #include "explain/remarks.hpp"
 #include "judge/change_review.hpp"
+#include "packaging/filename.hpp"
 #include "resolve/solution.hpp"
 
 namespace wg {

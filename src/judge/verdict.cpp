@@ -1,5 +1,6 @@
 #include "judge/verdict.hpp"
 
+#include "gpu/arch.hpp"
 #include "judge/host_faults.hpp"
 #include "judge/hsa_override.hpp"
 #include "judge/kernel_verdict.hpp"

@@ -1,5 +1,6 @@
 """Runs each C++ test case, and checks the layering of the source."""
 
+import functools
 import re
 import subprocess
 
@@ -41,3 +42,26 @@ def test_a_folder_includes_only_lower_layers():
         for folder in re.findall(r'#include "(\w+)/', path.read_text()):
             own = path.relative_to(ROOT / "src").parts[0]
             assert folder in (own, "wheelguard") or layer[folder] < layer[own], f"{path} includes {folder}"
+
+
+def test_a_file_includes_the_header_of_each_name_that_it_uses():
+    """Files are compiled in batches, where a neighbour's includes hide a missing one until the batches change."""
+    source = ROOT / "src"
+    texts = {path: path.read_text() for path in source.rglob("*.?pp")}
+    code = {path: re.sub(r'//.*|R"\((?s:.*?)\)"|\'.\'|"(?:\\.|[^"\\\n])*"', "", text) for path, text in texts.items()}
+    declared = {path: set(re.findall(r"\w+", text)) for path, text in code.items() if path.suffix == ".hpp"}
+    exported = set()
+    for path in declared:
+        exported.update(re.findall(r"^(?:struct|class|enum class|using) (\w+)", code[path], re.MULTILINE))
+        exported.update(re.findall(r"^[\w\[][^=(\n]* (\w+)\(", code[path], re.MULTILINE))
+
+    @functools.cache
+    def visible(path):
+        headers = [source / name for name in re.findall(r'#include "(.+)"', texts[path]) if source / name in texts]
+        return set().union(*(declared[header] | visible(header) for header in headers))
+
+    for path in source.rglob("*.cpp"):
+        used = set(re.findall(r"(?<![\w.>:])([A-Z]\w+|\w+(?=\())", code[path]))
+        own = set(re.findall(r"\b(?:struct|class|using)\.* (\w+)", code[path]))
+        own.update(re.findall(r"(?<!return)(?<!throw)(?:\w|\w[>&*]+) (?=(\w+)(?:\(| =))", code[path]))
+        assert (used & exported) - own - visible(path) == set(), path
