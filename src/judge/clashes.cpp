@@ -4,29 +4,29 @@
 namespace wg {
 namespace {
 
-/// `code` is how `other` breaks the tie.
-Finding describe_breach(const Pick& owner, const Tie& tie, const Pick& other, const Code& code) {
+/// `code` is how `breaker` breaks the tie.
+Finding describe_breach(const Pick& tied, const Tie& tie, const Pick& breaker, const Code& code) {
     const auto clash = [&](const std::string& message) {
-        return clash_of(owner, other, code, Severity::error, message);
+        return clash_of(tied, breaker, code, Severity::error, message);
     };
     const auto* built = std::get_if<BuiltAgainst>(&tie);
     if (code == codes::out_of_bounds) {
         const Requirement& limit = built == nullptr ? std::get<Requirement>(tie) : built->framework;
-        return clash_of(other, owner, code, Severity::error,
-                        fmt::format("does not work with {}: that needs {}", owner.title(), limit.text()));
+        return clash_of(breaker, tied, code, Severity::error,
+                        fmt::format("does not work with {}: that needs {}", tied.title(), limit.text()));
     }
     if (code == codes::mixed_stacks && !built->alternatives.empty())
-        return clash(fmt::format("has no library for {}, only for {}", other.title(),
+        return clash(fmt::format("has no library for {}, only for {}", breaker.title(),
                                  join(labels_of(built->alternatives), " ")));
     if (code == codes::mixed_stacks)
-        return clash(fmt::format("does not go with {}: one is built for {}, and the other for {}", other.title(),
-                                 built->stack->title(), other.built_against()->stack->title()));
-    if (code == codes::mixed_abi) return clash("has another C++ ABI than " + other.title());
+        return clash(fmt::format("does not go with {}: one is built for {}, and the other for {}", breaker.title(),
+                                 built->stack->title(), breaker.built_against()->stack->title()));
+    if (code == codes::mixed_abi) return clash("has another C++ ABI than " + breaker.title());
     const auto& library = std::get<HoldsLibrary>(tie);
-    const std::string& twin = held_library(other, library.library)->package;
+    const std::string& twin = held_library(breaker, library.library)->package;
     return clash(fmt::format("{} the same library as {}{}, for another stack, and one may overwrite the other",
-                             library.package == owner.name ? "is" : "needs " + library.package + ",", twin,
-                             twin == other.name ? "" : " of " + other.title()));
+                             library.package == tied.name ? "is" : "needs " + library.package + ",", twin,
+                             twin == breaker.name ? "" : " of " + breaker.title()));
 }
 
 bool is_runtime_of(const Pick& pick, int major) {

@@ -51,12 +51,12 @@ inline Finding lack_of(const Pick& pick, Code code, Severity severity, std::stri
     return finding_on(pick, Finding::About::lack, std::move(code), severity, std::move(message), std::move(fix));
 }
 
-/// Two packages that do not go together, of which `pick` is the one to change.
-inline Finding clash_of(const Pick& pick, const Pick& other, Code code, Severity severity, std::string message,
+/// Two packages that do not go together, of which `blamed` is the one to change.
+inline Finding clash_of(const Pick& blamed, const Pick& partner, Code code, Severity severity, std::string message,
                         Fix fix = {}) {
     Finding clash =
-        finding_on(pick, Finding::About::clash, std::move(code), severity, std::move(message), std::move(fix));
-    clash.other = other.name;
+        finding_on(blamed, Finding::About::clash, std::move(code), severity, std::move(message), std::move(fix));
+    clash.other = partner.name;
     return clash;
 }
 
