@@ -183,16 +183,6 @@ Pick pick_of(const Taken& file, OfferingCache& offerings) {
 
 }  // namespace
 
-bool allows_python(const std::string& requires_python, const Dotted& version) {
-    const auto pythons = SpecifierSet::parse_leniently(requires_python);
-    if (!pythons || version.size() > 2) return !pythons || pythons->contains(Version::parse(version.text()));
-    // A target that is just `3.12` may have any release of that series.
-    constexpr int most_releases = 40;
-    return std::ranges::any_of(std::views::iota(0, most_releases), [&](int patch) {
-        return pythons->contains(Version::parse(fmt::format("{}.{}", version.text(), patch)));
-    });
-}
-
 Resolution audit_lock(const Lock& lock, Request request, const Target& target, Catalog& catalog) {
     request.is_locked = true;
     if (Resolution scope = check_lock_is_for(lock, target); scope.status == Status::refused) return scope;

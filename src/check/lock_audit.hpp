@@ -5,9 +5,6 @@
 
 namespace wg {
 
-/// An invalid range allows every Python, as it does in pip.
-bool allows_python(const std::string& requires_python, const Dotted& version);
-
 /// What an installer would take from the lock. `catalog` is asked only about builds that data/ cannot identify.
 Resolution audit_lock(const Lock& lock, Request request, const Target& target, Catalog& catalog);
 

@@ -1,7 +1,10 @@
 #include "packaging/platform.hpp"
 
+#include <ranges>
+
 #include "base/error.hpp"
 #include "base/quoting.hpp"
+#include "packaging/specifier.hpp"
 
 namespace wg {
 namespace {
@@ -196,6 +199,16 @@ bool can_hold_together(const std::optional<Marker>& one, const std::optional<Mar
         if ((!one || one->evaluate(environment)) && (!other || other->evaluate(environment))) return true;
     }
     return false;
+}
+
+bool allows_python(const std::string& requires_python, const Dotted& version) {
+    const auto pythons = SpecifierSet::parse_leniently(requires_python);
+    if (!pythons || version.size() > 2) return !pythons || pythons->contains(Version::parse(version.text()));
+    // A target that is just `3.12` may have any release of that series.
+    constexpr int most_releases = 40;
+    return std::ranges::any_of(std::views::iota(0, most_releases), [&](int patch) {
+        return pythons->contains(Version::parse(fmt::format("{}.{}", version.text(), patch)));
+    });
 }
 
 }  // namespace wg

@@ -47,6 +47,9 @@ struct Python {
     [[nodiscard]] std::string abi() const;
 };
 
+/// An invalid range allows every Python, as it does in pip.
+bool allows_python(const std::string& requires_python, const Dotted& version);
+
 MarkerEnvironment marker_environment(const Platform& platform, const Python& python);
 
 /// Each mix of a system, a processor and a Python: uv takes markers to overlap on machines that nobody has, too.
