@@ -188,7 +188,8 @@ std::vector<MarkerEnvironment> conceivable_environments() {
     return all;
 }
 
-bool can_hold_together(const std::optional<Marker>& one, const std::optional<Marker>& other) {
+bool can_hold_together(const std::optional<Marker>& one, const std::optional<Marker>& other,
+                       const std::string& requires_python) {
     const std::string both = (one ? one->text() : "") + (other ? other->text() : "");
     constexpr std::string_view asking = "extra == \"";
     Strings extras;
@@ -196,7 +197,10 @@ bool can_hold_together(const std::optional<Marker>& one, const std::optional<Mar
         extras.emplace_back(before(rest, "\""));
     for (MarkerEnvironment& environment : conceivable_environments()) {
         environment.sets["extra"] = extras;
-        if ((!one || one->evaluate(environment)) && (!other || other->evaluate(environment))) return true;
+        const bool both_hold = (!one || one->evaluate(environment)) && (!other || other->evaluate(environment));
+        if (both_hold &&
+            allows_python(requires_python, Dotted::parse_prefix(environment.values["python_version"]).value()))
+            return true;
     }
     return false;
 }

@@ -150,11 +150,13 @@ def test_one_poetry_group_with_a_build_gets_extras_for_the_others(project):
     "tables",
     [
         poetry_groups(CPU + ', platform = "win32"', CU126 + ', platform = "linux"'),
+        poetry_groups(CPU + ', python = "<3.9"', CU126),
         poetry_extras("extra == 'cpu' and extra != 'gpu'", "extra == 'gpu' and extra != 'cpu'"),
     ],
 )
 def test_builds_that_markers_keep_apart_are_left_to_poetry(project, tables):
     project.write([], tables + POETRY_SOURCES)
+    assert project.wg("check", *project.hosts("p100")).status == 0
     assert project.wg("init", *project.hosts("p100"), "--json").json["status"] == "ok"
     assert project.wg.call("poetry", "lock").status == 0
 

@@ -70,7 +70,8 @@ PoetryClashes poetry_clashes(const Manifest& manifest, const PackageFacts& facts
     for (size_t i = 0; i < claims.size(); ++i) {
         for (const PoetryClaim& other : std::span(claims).first(i)) {
             const PoetryClaim& one = claims[i];
-            if (one.package == other.package && contradict(one, other) && can_hold_together(one.marker, other.marker))
+            if (one.package == other.package && contradict(one, other) &&
+                can_hold_together(one.marker, other.marker, manifest.requires_python))
                 append(clashes[one.package], Strings{one.source, other.source});
         }
     }
