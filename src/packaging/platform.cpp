@@ -188,23 +188,6 @@ std::vector<MarkerEnvironment> conceivable_environments() {
     return all;
 }
 
-bool can_hold_together(const std::optional<Marker>& one, const std::optional<Marker>& other,
-                       const std::string& requires_python) {
-    const std::string both = (one ? one->text() : "") + (other ? other->text() : "");
-    constexpr std::string_view asking = "extra == \"";
-    Strings extras;
-    for (std::string_view rest = after(both, asking); !rest.empty(); rest = after(rest, asking))
-        extras.emplace_back(before(rest, "\""));
-    for (MarkerEnvironment& environment : conceivable_environments()) {
-        environment.sets["extra"] = extras;
-        const bool both_hold = (!one || one->evaluate(environment)) && (!other || other->evaluate(environment));
-        if (both_hold &&
-            allows_python(requires_python, Dotted::parse_prefix(environment.values["python_version"]).value()))
-            return true;
-    }
-    return false;
-}
-
 bool allows_python(const std::string& requires_python, const Dotted& version) {
     const auto pythons = SpecifierSet::parse_leniently(requires_python);
     if (!pythons || version.size() > 2) return !pythons || pythons->contains(Version::parse(version.text()));

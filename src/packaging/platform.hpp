@@ -54,8 +54,5 @@ MarkerEnvironment marker_environment(const Platform& platform, const Python& pyt
 
 /// Each mix of a system, a processor and a Python: uv takes markers to overlap on machines that nobody has, too.
 std::vector<MarkerEnvironment> conceivable_environments();
-/// Whether some machine with one of these Pythons meets both, once it has every extra that they ask for.
-bool can_hold_together(const std::optional<Marker>& one, const std::optional<Marker>& other,
-                       const std::string& requires_python);
 
 }  // namespace wg

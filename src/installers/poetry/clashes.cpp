@@ -53,6 +53,24 @@ std::vector<PoetryClaim> poetry_claims(const Manifest& manifest, const PackageFa
     return claims;
 }
 
+/// Whether some machine with one of these Pythons meets both, once it has every extra that they ask for.
+bool can_hold_together(const std::optional<Marker>& one, const std::optional<Marker>& other,
+                       const std::string& requires_python) {
+    const std::string both = (one ? one->text() : "") + (other ? other->text() : "");
+    constexpr std::string_view asking = "extra == \"";
+    Strings extras;
+    for (std::string_view rest = after(both, asking); !rest.empty(); rest = after(rest, asking))
+        extras.emplace_back(before(rest, "\""));
+    for (MarkerEnvironment& environment : conceivable_environments()) {
+        environment.sets["extra"] = extras;
+        const bool both_hold = (!one || one->evaluate(environment)) && (!other || other->evaluate(environment));
+        if (both_hold &&
+            allows_python(requires_python, Dotted::parse_prefix(environment.values["python_version"]).value()))
+            return true;
+    }
+    return false;
+}
+
 bool contradict(const PoetryClaim& one, const PoetryClaim& other) {
     if (!one.source.empty() && !other.source.empty()) return one.source != other.source;
     const Specifier* ours = one.versions.pin();
