@@ -1,4 +1,5 @@
 // Poetry locks all of a project's groups and extras together, so only markers can keep two builds of a package apart.
+#include <set>
 #include <span>
 
 #include "installers/project_channels.hpp"
@@ -53,20 +54,41 @@ std::vector<PoetryClaim> poetry_claims(const Manifest& manifest, const PackageFa
     return claims;
 }
 
-/// Whether some machine with one of these Pythons meets both, once it has every extra that they ask for.
+/// The machines with one of these Pythons, but only one of those that the claims' markers cannot tell apart.
+std::vector<MarkerEnvironment> distinct_environments(const std::vector<PoetryClaim>& claims,
+                                                     const std::string& requires_python) {
+    std::string markers;
+    for (const PoetryClaim& claim : claims) markers += claim.marker ? claim.marker->text() : "";
+    std::vector<MarkerEnvironment> all = conceivable_environments();
+    Strings asked;
+    for (const auto& variable : all.front().values) {
+        if (contains(markers, variable.first)) asked.push_back(variable.first);
+    }
+    std::vector<MarkerEnvironment> distinct;
+    std::set<Strings> seen;
+    for (MarkerEnvironment& environment : all) {
+        Strings answers;
+        for (const std::string& name : asked) answers.push_back(environment.values[name]);
+        if (seen.contains(answers) ||
+            !allows_python(requires_python, Dotted::parse_prefix(environment.values["python_version"]).value()))
+            continue;
+        seen.insert(std::move(answers));
+        distinct.push_back(std::move(environment));
+    }
+    return distinct;
+}
+
+/// Whether one of the environments meets both, once it is given every extra that they ask for.
 bool can_hold_together(const std::optional<Marker>& one, const std::optional<Marker>& other,
-                       const std::string& requires_python) {
+                       std::vector<MarkerEnvironment>& environments) {
     const std::string both = (one ? one->text() : "") + (other ? other->text() : "");
     constexpr std::string_view asking = "extra == \"";
     Strings extras;
     for (std::string_view rest = after(both, asking); !rest.empty(); rest = after(rest, asking))
         extras.emplace_back(before(rest, "\""));
-    for (MarkerEnvironment& environment : conceivable_environments()) {
+    for (MarkerEnvironment& environment : environments) {
         environment.sets["extra"] = extras;
-        const bool both_hold = (!one || one->evaluate(environment)) && (!other || other->evaluate(environment));
-        if (both_hold &&
-            allows_python(requires_python, Dotted::parse_prefix(environment.values["python_version"]).value()))
-            return true;
+        if ((!one || one->evaluate(environment)) && (!other || other->evaluate(environment))) return true;
     }
     return false;
 }
@@ -85,11 +107,14 @@ PoetryClashes poetry_clashes(const Manifest& manifest, const PackageFacts& facts
     if (manifest.tool != Tool::poetry) return {};
     const std::vector<PoetryClaim> claims = poetry_claims(manifest, facts);
     PoetryClashes clashes;
+    // Most projects have no contradiction, and need none.
+    std::vector<MarkerEnvironment> environments;
     for (size_t i = 0; i < claims.size(); ++i) {
         for (const PoetryClaim& other : std::span(claims).first(i)) {
             const PoetryClaim& one = claims[i];
-            if (one.package == other.package && contradict(one, other) &&
-                can_hold_together(one.marker, other.marker, manifest.requires_python))
+            if (one.package != other.package || !contradict(one, other)) continue;
+            if (environments.empty()) environments = distinct_environments(claims, manifest.requires_python);
+            if (can_hold_together(one.marker, other.marker, environments))
                 append(clashes[one.package], Strings{one.source, other.source});
         }
     }
