@@ -157,7 +157,7 @@ const DirectFile& IndexCatalog::direct(const std::string& url) {
 }
 
 const Contents* IndexCatalog::contents(const Link& link) {
-    if (!link.filename.ends_with(".whl")) return nullptr;
+    if (!link.is_wheel()) return nullptr;
     if (const auto found = contents_.find(link.url); found != contents_.end()) return &found->second;
     Contents contents = reader_.read(link, false);
     const bool settled = contents.is_settled(facts_.rule(contents.metadata.name));

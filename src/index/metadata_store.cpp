@@ -14,13 +14,13 @@ std::string key_of(const Link& link) {
 }
 
 bool uses_metadata_file(const Link& link) {
-    return link.has_metadata && link.filename.ends_with(".whl");
+    return link.has_metadata && link.is_wheel();
 }
 
 /// Whether a hash vouches for what was cached, so that asking again could not change it. Ranges of a wheel have none.
 /// The first release checked only SHA-256.
 bool is_beyond_doubt(const Link& link) {
-    return !link.sha256.empty() && (!link.filename.ends_with(".whl") || !link.metadata_sha256.empty());
+    return !link.sha256.empty() && (!link.is_wheel() || !link.metadata_sha256.empty());
 }
 
 /// The fields end at a blank line. A file with no description lacks that, and is whole if it ends where a line and
@@ -86,7 +86,7 @@ void MetadataStore::fetch_metadata_file(const Link& link, Entry& entry) {
 }
 
 void MetadataStore::fetch_ranges(const Link& link, Entry& entry) {
-    entry.needs_whole_file = !link.filename.ends_with(".whl");
+    entry.needs_whole_file = !link.is_wheel();
     if (entry.needs_whole_file) return;
     const auto read = [&entry, name = link.filename](ByteSource& wheel) {
         entry.metadata = read_archive_metadata(wheel, name);
@@ -95,7 +95,7 @@ void MetadataStore::fetch_ranges(const Link& link, Entry& entry) {
 }
 
 void MetadataStore::fetch_whole(const Link& link, Entry& entry) {
-    if (link.filename.ends_with(".whl")) {
+    if (link.is_wheel()) {
         notices_.note(codes::whole_download,
                       fmt::format("{} serves neither metadata files nor ranges, so wheels were downloaded "
                                   "to read their dependencies",

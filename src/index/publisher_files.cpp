@@ -117,8 +117,8 @@ std::vector<Link> PublisherFiles::links_on(const std::string& name, const Publis
         for (uint32_t file = release.first_file; file < release.end_file; ++file) {
             Link link = listing->link(file);
             // Only a library that merely names others is worth taking as source.
-            if (!link.filename.ends_with(".whl") && !facts_.rule(name).is_gpu_library()) continue;
-            const bool is_plain = link.filename.ends_with("-any.whl") || !link.filename.ends_with(".whl");
+            if (!link.is_wheel() && !facts_.is_gpu_library(name)) continue;
+            const bool is_plain = link.filename.ends_with("-any.whl") || !link.is_wheel();
             if ((!is_plain && !page.source.expects_tag(tag)) || contradicts(tag, page.provenance, facts_) ||
                 contradicts(recognise(facts_, name, link.url).tag, page.provenance, facts_)) {
                 warn_of_layout(page, fmt::format("{} lists {}", url, link.url));

@@ -161,7 +161,7 @@ std::unique_ptr<ByteSource> WheelReader::open(const Link& link) {
 }
 
 std::unique_ptr<FileSource> WheelReader::download(const Link& link, uint64_t limit) {
-    if (downloads_.empty() || !link.filename.ends_with(".whl")) {
+    if (downloads_.empty() || !link.is_wheel()) {
         auto file = FileSource::temporary(scratch_);
         if (!fetch_up_to(http_, link, limit, [&](std::string_view piece) { file->append(piece); })) return nullptr;
         checked_sha256(link, *file);

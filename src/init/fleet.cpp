@@ -39,8 +39,7 @@ std::vector<PartList> installs_covering(const PartList& parts, const Offer& offe
 int doubt_in(const Resolution& resolution, const PackageFacts& facts) {
     int doubt = 0;
     for (const ResolvedPackage& package : resolution.packages) {
-        if ((package.fit == Fit::jit || package.fit == Fit::unknown) && !facts.rule(package.name).is_gpu_library())
-            ++doubt;
+        if ((package.fit == Fit::jit || package.fit == Fit::unknown) && !facts.is_gpu_library(package.name)) ++doubt;
     }
     return doubt;
 }

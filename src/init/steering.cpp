@@ -73,7 +73,7 @@ private:
         const ResolvedPackage& package = *resolution.find(name);
         if (!package.needs_pin || !package.verified()) return;
         requires_python_.push_back(package.link.requires_python);
-        if (!package.link.filename.ends_with(".whl")) return;
+        if (!package.link.is_wheel()) return;
         const Metadata& metadata = fleet_.catalog.metadata(package.link);
         requires_python_.push_back(metadata.requires_python);
         const Version release = Version::parse(package.version).without_local();
@@ -100,7 +100,7 @@ private:
         const Machine& machine = machines_[other];
         return !has(holds_[other], hold) &&
                (machine.left_out.empty() || machine.resolution.find(hold.package) != nullptr ||
-                fleet_.facts.packages.rule(hold.package).is_gpu_library() ||
+                fleet_.facts.packages.is_gpu_library(hold.package) ||
                 !is_optional_on(fleet_, machines_[holder], hold.package));
     }
 

@@ -148,7 +148,7 @@ Strings libraries_brought_by(const SitePackages& site, const Target& target, con
         Requirement need = std::move(open.back());
         open.pop_back();
         const Distribution* library = site.find(need.name);
-        if (library == nullptr || !target.facts().packages.rule(need.name).is_gpu_library()) continue;
+        if (library == nullptr || !target.facts().packages.is_gpu_library(need.name)) continue;
         add_once(libraries, need.name);
         // Of cuda-toolkit's many extras, only those that were asked for count.
         need.extras.emplace_back();
@@ -162,7 +162,7 @@ Strings libraries_brought_by(const SitePackages& site, const Target& target, con
 
 bool was_named_by_user(const Distribution& distribution, const PackageFacts& facts) {
     const bool is_uvs = distribution.installer() == "uv";
-    return exists(distribution.info + "/REQUESTED") && !(is_uvs && facts.rule(distribution.name).is_gpu_library());
+    return exists(distribution.info + "/REQUESTED") && !(is_uvs && facts.is_gpu_library(distribution.name));
 }
 
 std::vector<Distribution> find_removable(const SitePackages& site, const Target& target, const RemovalWish& wish) {

@@ -149,7 +149,7 @@ private:
 
     [[nodiscard]] bool names_build(std::string_view word) const {
         const std::string name = normalize_name(word.substr(0, word.find_first_of("=<>~![ ")));
-        if (facts_.packages.rule(name).role == Role::framework) return true;
+        if (facts_.packages.is_framework(name)) return true;
         // `requirements-rocm.txt`, `.[cu128]`.
         const std::string variant = lower(word.ends_with(".txt") ? after_last(word, '/') : after(word, "["));
         return std::ranges::any_of(words(variant, "-_.,]"), [](std::string_view part) {

@@ -302,9 +302,7 @@ private:
                 held->inquiry == nullptr && !held->pick.version.is_prerelease())
                 pins.push_back(fmt::format("{}=={}", name, held->pick.version.without_local().text()));
         }
-        if (pins.empty())
-            pins = {fmt::format("{}>={}", blamed.pick.name,
-                                Dotted::parse_prefix(blamed.pick.version.text()).value_or(Dotted()).text())};
+        if (pins.empty()) pins = {fmt::format("{}>={}", blamed.pick.name, blamed.pick.version.numbers().text())};
         Inquiry inquiry(client_, read_input(client_, finder_, pins, {}), outcome.target->hosts());
         const std::optional<Repin> repin = find_repin(inquiry.request, *outcome.target, inquiry.catalog);
         std::vector<PinMove> moves = repin ? repin->moves : std::vector<PinMove>();

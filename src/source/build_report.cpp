@@ -26,7 +26,7 @@ Resolution part_before_builds(Resolution resolution, const SourceBuilds& builds)
     }
     std::erase_if(resolution.packages, [&](const ResolvedPackage& package) { return has(later, package.name); });
     // An ordinary source archive needs the isolation that the last step goes without.
-    for (ResolvedPackage& package : resolution.packages) package.needs_pin |= !package.link.filename.ends_with(".whl");
+    for (ResolvedPackage& package : resolution.packages) package.needs_pin |= !package.link.is_wheel();
     return resolution;
 }
 

@@ -280,7 +280,7 @@ private:
 
 bool is_built_from_source(const ResolvedPackage& package) {
     return package.source != SourceKind::installed && package.verified() && !package.link.url.empty() &&
-           !package.link.filename.ends_with(".whl");
+           !package.link.is_wheel();
 }
 
 std::optional<SourceTree> look_at_source(IndexClient& client, const Link& link) try {

@@ -34,7 +34,7 @@ void keep_to_wheels(Resolution& resolution) {
             add_once(
                 resolution.suggestions,
                 Fix{"Download where the torch index can be reached, or name a mirror with --torch-index-url.", {}});
-        } else if (!package.link.filename.ends_with(".whl")) {
+        } else if (!package.link.is_wheel()) {
             resolution.reasons.push_back(
                 fmt::format("{} has no wheel for this target, and building it would need an index", package.title()));
             add_once(resolution.suggestions,
