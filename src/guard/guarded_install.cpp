@@ -317,7 +317,9 @@ bool GuardedInstall::may_be_skipped(const ResolvedPackage& package) const {
 Step GuardedInstall::write_step(const InstallerRun& run, const std::string& subfolder) {
     const std::string folder = files_ ? files_->path() + subfolder : "";
     if (!subfolder.empty()) make_directories(folder);
-    Step step = make_step(run.plan, run.line, variables_, folder, pip_traits(client_.index_settings(), site_));
+    const PipTraits pip =
+        run.line.installer == Installer::pip ? pip_traits(client_.index_settings(), site_) : PipTraits();
+    Step step = make_step(run.plan, run.line, variables_, folder, pip);
     for (const auto& [name, text] : step.files) files_->write(fmt::format(".{}/{}", subfolder, name), text);
     for (const auto& [name, value] : run.variables) step.variables.set(name, value);
     return {installer_.with(step.words), std::move(step.variables), {}, run.is_optional};
