@@ -1,4 +1,3 @@
-
 #include "explain/answer.hpp"
 #include "explain/explanation.hpp"
 #include "explain/rejections.hpp"

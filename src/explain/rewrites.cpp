@@ -1,4 +1,3 @@
-
 #include "base/quoting.hpp"
 #include "base/url.hpp"
 #include "explain/answer.hpp"

@@ -2,7 +2,6 @@
 
 #include "judge/environment.hpp"
 #include "judge/finding.hpp"
-#include "judge/rules.hpp"
 #include "judge/target.hpp"
 
 namespace wg {

@@ -2,7 +2,8 @@
 
 #include <set>
 
-#include "judge/rules.hpp"
+#include "judge/environment.hpp"
+#include "judge/finding.hpp"
 #include "pubgrub/solver.hpp"
 #include "resolve/prefetcher.hpp"
 

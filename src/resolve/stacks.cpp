@@ -5,6 +5,7 @@
 // found it.
 #include "identify/signs.hpp"
 #include "judge/needs.hpp"
+#include "judge/rules.hpp"
 #include "resolve/graph.hpp"
 
 namespace wg {
